@@ -1,0 +1,32 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.synod</groupId>
+    <artifactId>synod-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>synod-cluster</artifactId>
+  <description>The Synod extension for a Pekko Cluster application.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.synod</groupId>
+      <artifactId>synod-actors</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.synod</groupId>
+      <artifactId>synod-journal</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.pekko</groupId>
+      <artifactId>pekko-cluster-typed_2.13</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.pekko</groupId>
+      <artifactId>pekko-serialization-jackson_2.13</artifactId>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.synod</groupId>
+    <artifactId>synod-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>synod-testkit</artifactId>
+  <description>A deterministic simulator for Synod and for your state machines.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.synod</groupId>
+      <artifactId>synod-actors</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.synod</groupId>
+      <artifactId>synod-journal</artifactId>
+    </dependency>
+  </dependencies>
+</project>
