@@ -1,0 +1,50 @@
+package dev.synod.journal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.zip.CRC32C;
+
+/** The fields that all formats share. Numbers are big-endian; a length precedes its bytes. */
+final class Bytes {
+  static final int MAX_ARRAY = Integer.MAX_VALUE - 8;
+
+  private Bytes() {}
+
+  /** Consumes the buffer. */
+  static int checksum(ByteBuffer bytes) {
+    var crc = new CRC32C();
+    crc.update(bytes);
+    return (int) crc.getValue();
+  }
+
+  static ByteBuffer read(Disk.File file, long position, int length) throws IOException {
+    var bytes = ByteBuffer.allocate(length);
+    file.read(position, bytes);
+    return bytes.flip();
+  }
+
+  /** Takes a length and that many bytes, without copying them. */
+  static ByteBuffer field(ByteBuffer source) {
+    int length = source.getInt();
+    if (length < 0 || length > source.remaining()) {
+      throw new BufferUnderflowException();
+    }
+    ByteBuffer field = source.slice(source.position(), length);
+    source.position(source.position() + length);
+    return field;
+  }
+
+  static String text(ByteBuffer source) {
+    return UTF_8.decode(field(source)).toString();
+  }
+
+  /** Refuses an id that would come back from the disk as a different one. */
+  static void requireEncodable(String persistenceId) {
+    if (!UTF_8.newEncoder().canEncode(persistenceId)) {
+      throw new IllegalArgumentException("A persistence id must be well-formed Unicode");
+    }
+  }
+}
