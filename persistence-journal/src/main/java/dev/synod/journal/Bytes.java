@@ -10,8 +10,15 @@ import java.util.zip.CRC32C;
 /** The fields that all formats share. Numbers are big-endian; a length precedes its bytes. */
 final class Bytes {
   static final int MAX_ARRAY = Integer.MAX_VALUE - 8;
+  static final int MAX_ZEROS = 64 << 10;
+
+  private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(MAX_ZEROS).asReadOnlyBuffer();
 
   private Bytes() {}
+
+  static ByteBuffer zeros(int length) {
+    return ZEROS.slice(0, length);
+  }
 
   /** Consumes the buffer. */
   static int checksum(ByteBuffer bytes) {

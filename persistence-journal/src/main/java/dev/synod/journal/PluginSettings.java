@@ -1,0 +1,44 @@
+package dev.synod.journal;
+
+import com.typesafe.config.Config;
+import java.nio.file.Path;
+import org.apache.pekko.actor.ActorSystem;
+
+/** One plugin's block of the configuration. */
+record PluginSettings(ActorSystem system, Config block, String pluginId) {
+  static final String JOURNAL_DIRECTORY = "journal";
+  static final String SNAPSHOT_DIRECTORY = "snapshots";
+
+  private static final String DATA_DIR = "synod.data-dir";
+  private static final int LARGEST_SEGMENT = 1 << 30;
+
+  Disk disk(String subdirectory) {
+    String dir = block.getString("dir");
+    Config root = system.settings().config();
+    if (dir.isBlank() && root.hasPath(DATA_DIR)) {
+      dir = root.getString(DATA_DIR);
+    }
+    if (dir.isBlank()) {
+      throw new IllegalArgumentException(
+          DATA_DIR
+              + " is not set. Set it, or "
+              + pluginId
+              + ".dir, to a directory on a durable local disk that only this node uses.");
+    }
+    return DiskSetup.of(system).disk(Path.of(dir, subdirectory));
+  }
+
+  Segments.Limits limits() {
+    long segmentSize = block.getBytes("segment-size");
+    if (segmentSize < Segments.Limits.SMALLEST_SEGMENT || segmentSize > LARGEST_SEGMENT) {
+      throw new IllegalArgumentException(
+          pluginId + ".segment-size is " + segmentSize + ". Set it between 1 KiB and 1 GiB.");
+    }
+    int spares = block.getInt("spare-segments");
+    if (spares < 0) {
+      throw new IllegalArgumentException(
+          pluginId + ".spare-segments is " + spares + ". Set it to 0 or more.");
+    }
+    return new Segments.Limits((int) segmentSize, spares);
+  }
+}
