@@ -20,5 +20,10 @@
       <groupId>dev.synod</groupId>
       <artifactId>synod-journal</artifactId>
     </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
+      <scope>compile</scope>
+    </dependency>
   </dependencies>
 </project>
