@@ -81,9 +81,8 @@ final class Journal implements Closeable {
             last.end(),
             disk.location(),
             last.name());
-        last.eraseTail();
       }
-      last.sync();
+      last.settleTail();
     }
   }
 

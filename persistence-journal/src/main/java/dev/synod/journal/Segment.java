@@ -104,24 +104,14 @@ final class Segment implements Closeable {
   /** Writes a frame and syncs it. The file grows by itself, up to about its full size. */
   void append(ByteBuffer frame, long fullSize) throws IOException {
     int bytes = frame.remaining();
-    try {
-      file.write(end, frame);
-      if (end + bytes > fileSize) {
-        fileSize = end + bytes;
-        if (bytes <= LARGEST_FRAME_WORTH_ZEROS) {
-          preallocate(fullSize);
-        }
+    file.write(end, frame);
+    if (end + bytes > fileSize) {
+      fileSize = end + bytes;
+      if (bytes <= LARGEST_FRAME_WORTH_ZEROS) {
+        preallocate(fullSize);
       }
-      file.sync();
-    } catch (IOException e) {
-      // Linux may keep the frame readable yet never write it, which would fool the next opening.
-      try {
-        eraseTail();
-      } catch (IOException also) {
-        e.addSuppressed(also);
-      }
-      throw e;
     }
+    file.sync();
     advance(bytes);
   }
 
@@ -136,12 +126,16 @@ final class Segment implements Closeable {
     }
   }
 
-  /** Voids an unfinished frame, which a later torn write could otherwise happen to complete. */
-  void eraseTail() throws IOException {
-    file.write(end, Bytes.zeros(FrameHeader.BYTES));
-  }
-
-  void sync() throws IOException {
+  /** Makes the end of the log as durable as it looks, whatever befell the last process. */
+  void settleTail() throws IOException {
+    // After a failed sync, Linux keeps pages readable, yet syncs them only if written again.
+    if (end > 0) {
+      file.write(lastFrame, read(lastFrame, (int) (end - lastFrame)));
+    }
+    // A later torn write could otherwise happen to complete an unfinished frame.
+    if (end < fileSize) {
+      file.write(end, Bytes.zeros((int) Math.min(fileSize - end, FrameHeader.BYTES)));
+    }
     file.sync();
   }
 

@@ -1,0 +1,69 @@
+package dev.synod.journal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.synod.journal.memory.MemoryDisk;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+/** Feeds the fuzz targets seeded mutations of sound files. They throw on any unclear outcome. */
+class DecoderPropertyTest {
+  private static final int[] EXTREMES = {0, 1, -1, Integer.MAX_VALUE, Integer.MIN_VALUE, 1 << 30};
+
+  private final Random random = new Random(1);
+  private final Set<Boolean> outcomes = new HashSet<>();
+
+  @Test
+  void anyJournalOpensOrIsRefusedClearly() throws IOException {
+    var disk = Fixtures.journalOf(1);
+    byte[] manifest = Fixtures.read(disk, Manifest.NAME);
+    byte[] segment = Fixtures.read(disk, Segment.name(1));
+    int frameEnd = FrameHeader.BYTES + FrameHeader.read(ByteBuffer.wrap(segment)).length();
+    byte[] records = Arrays.copyOfRange(segment, FrameHeader.BYTES, frameEnd);
+    var sound = List.of(manifest, bodyOf(manifest), Arrays.copyOf(segment, 128), records);
+
+    for (int i = 0; i < 6000; i++) {
+      int mode = i % JournalFuzzer.MODES;
+      outcomes.add(JournalFuzzer.opens(mode, mutated(sound.get(mode))));
+    }
+
+    assertThat(outcomes).containsOnly(true, false);
+  }
+
+  @Test
+  void anySnapshotLoadsOrIsRefusedClearly() throws IOException {
+    var disk = new MemoryDisk("snapshots");
+    Fixtures.save(Snapshots.open(disk.mount()), "", 0, "");
+    byte[] file = Fixtures.read(disk, SnapshotFuzzer.NAME);
+
+    for (int i = 0; i < 3000; i++) {
+      outcomes.add(SnapshotFuzzer.loads(false, mutated(file)));
+      outcomes.add(SnapshotFuzzer.loads(true, mutated(bodyOf(file))));
+    }
+
+    assertThat(outcomes).containsOnly(true, false);
+  }
+
+  private static byte[] bodyOf(byte[] envelope) {
+    return Arrays.copyOfRange(
+        envelope, Envelope.OVERHEAD - Integer.BYTES, envelope.length - Integer.BYTES);
+  }
+
+  private byte[] mutated(byte[] sound) {
+    byte[] bytes = sound.clone();
+    int at = random.nextInt(bytes.length - Integer.BYTES + 1);
+    switch (random.nextInt(4)) {
+      case 0 -> bytes[at] = (byte) random.nextInt();
+      case 1 -> ByteBuffer.wrap(bytes).putInt(at, EXTREMES[random.nextInt(EXTREMES.length)]);
+      case 2 -> bytes = Arrays.copyOf(bytes, random.nextInt(2 * bytes.length));
+      default -> random.nextBytes(bytes);
+    }
+    return bytes;
+  }
+}

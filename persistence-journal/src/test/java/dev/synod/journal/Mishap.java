@@ -1,0 +1,46 @@
+package dev.synod.journal;
+
+import dev.synod.journal.memory.Faults;
+import dev.synod.journal.memory.Faults.Outcome;
+import dev.synod.journal.memory.MemoryDisk;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** What can befall one operation on a disk. */
+enum Mishap {
+  POWER_CUT,
+  KILL,
+  ERROR,
+  ERROR_YET_LANDED,
+  ERROR_AND_FORGOTTEN;
+
+  /** Strikes the operation that has that many before it. The result is negative once it has. */
+  AtomicInteger strike(MemoryDisk disk, int operationsBefore, Random random) {
+    var countdown = new AtomicInteger(operationsBefore);
+    disk.setFaults(
+        (operation, file) -> {
+          if (countdown.getAndDecrement() != 0) {
+            return Outcome.SUCCEED;
+          }
+          disk.setFaults(Faults.NONE);
+          return happen(disk, random);
+        });
+    return countdown;
+  }
+
+  private Outcome happen(MemoryDisk disk, Random random) {
+    return switch (this) {
+      case POWER_CUT -> {
+        disk.cutPower(random);
+        yield Outcome.FAIL;
+      }
+      case KILL -> {
+        disk.killProcess();
+        yield Outcome.FAIL;
+      }
+      case ERROR -> Outcome.FAIL;
+      case ERROR_YET_LANDED -> Outcome.FAIL_YET_LAND;
+      case ERROR_AND_FORGOTTEN -> Outcome.FAIL_AND_FORGET;
+    };
+  }
+}
