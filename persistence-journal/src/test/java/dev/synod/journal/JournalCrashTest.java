@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
+import java.util.SplittableRandom;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,7 +30,7 @@ class JournalCrashTest {
       int operation = 0;
       for (; struck; operation++) {
         var run = new Run(seed, mishap + " at operation " + operation);
-        var chance = new Random(31L * seed + operation);
+        var chance = new SplittableRandom(31L * seed + operation);
         var countdown = mishap.strike(run.disk, operation, chance);
         run.work(40);
         struck = countdown.get() < 0;
@@ -51,7 +51,7 @@ class JournalCrashTest {
     Mishap[] mishaps = Mishap.values();
     for (int seed = 0; seed < 40 * SEEDS; seed++) {
       var run = new Run(seed, "many mishaps");
-      var chance = new Random(seed);
+      var chance = new SplittableRandom(seed);
       for (int round = 0; round < 40; round++) {
         mishaps[chance.nextInt(mishaps.length)].strike(run.disk, chance.nextInt(200), chance);
         run.work(20);
@@ -105,13 +105,13 @@ class JournalCrashTest {
 
   private static final class Run {
     final MemoryDisk disk = new MemoryDisk("journal");
-    private final Random random;
+    private final SplittableRandom random;
     private final String description;
     private Contents certain = Contents.empty();
     private Contents attempted = certain;
 
     Run(long seed, String mishap) {
-      this.random = new Random(seed);
+      this.random = new SplittableRandom(seed);
       this.description = "seed " + seed + ", " + mishap;
     }
 

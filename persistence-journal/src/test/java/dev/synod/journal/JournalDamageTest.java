@@ -78,6 +78,18 @@ class JournalDamageTest {
     }
   }
 
+  @Test
+  void aDroppedFrameStaysDroppedEvenIfALaterTornWriteCompletesIt() throws IOException {
+    var disk = journalOf(3);
+    long bit = 8L * (2 * FRAME + 60);
+    disk.flipBit(Segment.name(1), bit);
+    assertThat(events(open(disk), "a")).containsOnlyKeys(1L, 2L);
+
+    disk.flipBit(Segment.name(1), bit);
+
+    assertThat(events(open(disk), "a")).containsOnlyKeys(1L, 2L);
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"manifest", "segment-00000001", "segment-00000002", "segment-00000003"})
   void anyMissingFileIsDamage(String file) throws IOException {

@@ -3,7 +3,7 @@ package dev.synod.journal;
 import dev.synod.journal.memory.Faults;
 import dev.synod.journal.memory.Faults.Outcome;
 import dev.synod.journal.memory.MemoryDisk;
-import java.util.Random;
+import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** What can befall one operation on a disk. */
@@ -15,7 +15,7 @@ enum Mishap {
   ERROR_AND_FORGOTTEN;
 
   /** Strikes the operation that has that many before it. The result is negative once it has. */
-  AtomicInteger strike(MemoryDisk disk, int operationsBefore, Random random) {
+  AtomicInteger strike(MemoryDisk disk, int operationsBefore, SplittableRandom random) {
     var countdown = new AtomicInteger(operationsBefore);
     disk.setFaults(
         (operation, file) -> {
@@ -28,7 +28,7 @@ enum Mishap {
     return countdown;
   }
 
-  private Outcome happen(MemoryDisk disk, Random random) {
+  private Outcome happen(MemoryDisk disk, SplittableRandom random) {
     return switch (this) {
       case POWER_CUT -> {
         disk.cutPower(random);

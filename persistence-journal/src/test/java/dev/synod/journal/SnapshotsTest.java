@@ -10,7 +10,7 @@ import dev.synod.journal.memory.MemoryDisk;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Random;
+import java.util.SplittableRandom;
 import org.apache.pekko.persistence.SnapshotSelectionCriteria;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -107,7 +107,7 @@ class SnapshotsTest {
     // The newest and the older snapshot after each step.
     var states = List.of("none none", "one one", "two one", "again one", "again none");
     for (int seed = 0; seed < 600; seed++) {
-      var random = new Random(seed);
+      var random = new SplittableRandom(seed);
       disk.wipe();
       mishap.strike(disk, seed % 24, random);
       int done = stepsCompleted();
