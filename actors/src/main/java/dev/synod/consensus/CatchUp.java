@@ -1,0 +1,67 @@
+package dev.synod.consensus;
+
+import dev.synod.consensus.CatchUpMessage.Ask;
+import dev.synod.consensus.CatchUpMessage.Forgotten;
+import dev.synod.consensus.CatchUpMessage.Learn;
+import dev.synod.consensus.CatchUpMessage.Progress;
+import dev.synod.consensus.LoggedEpochConsensus.Input;
+import dev.synod.core.ProcessId;
+import dev.synod.core.Value;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
+
+/** Asks for missed decisions a page at a time, and serves them to others. */
+final class CatchUp {
+  /** Learned values are stored as decided, where the timestamp plays no part. */
+  private static final long LEARNED = 0;
+
+  private final Wiring wiring;
+  private final TimerScheduler<Input> timers;
+
+  CatchUp(Wiring wiring, TimerScheduler<Input> timers) {
+    this.wiring = wiring;
+    this.timers = timers;
+  }
+
+  void compareProgress(long chosen) {
+    for (ProcessId peer : wiring.peers().get()) {
+      if (!peer.equals(wiring.self())) {
+        wiring.links().sendOnce(peer, new Progress(wiring.self(), chosen));
+      }
+    }
+  }
+
+  /** Asks, unless an answer is still due. If none comes, the next sign of a gap asks again. */
+  void ask(ProcessId peer, long chosen) {
+    var timeout = new LoggedEpochConsensus.AskTimedOut();
+    if (!peer.equals(wiring.self()) && !timers.isTimerActive(timeout)) {
+      timers.startSingleTimer(timeout, wiring.tuning().retransmitAfter());
+      wiring.links().sendOnce(peer, new Ask(wiring.self(), chosen));
+    }
+  }
+
+  void answer(Ask ask, AcceptorState state, long chosen) {
+    if (ask.after() < state.floor()) {
+      wiring.links().sendOnce(ask.sender(), new Forgotten(wiring.self(), state.floor()));
+    } else if (ask.after() < chosen) {
+      Slots missed = state.slots().above(ask.after()).through(chosen);
+      List<Value> values =
+          missed.page(wiring.tuning().maxBatchBytes()).stream().map(Entry::val).toList();
+      wiring.links().sendOnce(ask.sender(), new Learn(wiring.self(), ask.after(), values, chosen));
+    }
+  }
+
+  /** The part of an answer that continues this process's own run of decisions. */
+  List<Entry> news(Learn learn, long chosen) {
+    timers.cancel(new LoggedEpochConsensus.AskTimedOut());
+    var entries = new ArrayList<Entry>();
+    long slot = learn.after();
+    for (Value value : learn.values()) {
+      if (++slot == chosen + entries.size() + 1) {
+        entries.add(new Entry(slot, LEARNED, value));
+      }
+    }
+    return entries;
+  }
+}
