@@ -1,0 +1,24 @@
+package dev.synod.calls;
+
+import dev.synod.core.Tuning;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.apache.pekko.actor.typed.Behavior;
+
+/**
+ * What the callers of one node share.
+ *
+ * @param clock monotonic nanoseconds
+ * @param callbacks where users' futures are completed
+ * @param dispatcher where batches are built and sent
+ * @param spawn starts an actor that lives as long as the node, away from any thread that may block
+ */
+public record CallContext(
+    Tuning tuning,
+    Codec codec,
+    LongSupplier clock,
+    LongSupplier random,
+    Executor callbacks,
+    String dispatcher,
+    Consumer<Behavior<?>> spawn) {}

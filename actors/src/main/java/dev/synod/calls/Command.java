@@ -1,0 +1,13 @@
+package dev.synod.calls;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import org.jspecify.annotations.Nullable;
+
+/** One command or query in a {@link Batch}. */
+public record Command(Payload payload, @Nullable String requestId) {
+  /** At least what this takes in a batch. */
+  int weight() {
+    return payload.weight() + (requestId == null ? 0 : 1 + requestId.getBytes(UTF_8).length);
+  }
+}

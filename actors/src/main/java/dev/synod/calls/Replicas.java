@@ -1,0 +1,15 @@
+package dev.synod.calls;
+
+import java.util.List;
+import java.util.Optional;
+
+/** Where the callers of one machine can send. */
+public interface Replicas {
+  /** The addresses of the voters, best first. This node's own is {@link Submit#LOCAL}. */
+  List<String> candidates();
+
+  void submit(String address, Batch batch, boolean resent);
+
+  /** Why no call from this node can succeed, if that is so. */
+  Optional<String> refusal();
+}

@@ -1,0 +1,106 @@
+package dev.synod.replica;
+
+import dev.synod.calls.Answer;
+import dev.synod.calls.Answer.Replies;
+import dev.synod.calls.Batch;
+import dev.synod.calls.Codec;
+import dev.synod.calls.Outcome;
+import dev.synod.calls.Outcome.Failed;
+import dev.synod.calls.Outcome.Kind;
+import dev.synod.calls.Outcome.Portable;
+import dev.synod.calls.Payload;
+import dev.synod.calls.Submit;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Gets answers to the callers that wait at this replica, in pages that fit a frame. */
+final class Responder {
+  private record Listener(String replyTo, long throughSequence) {}
+
+  private final Replica.Host host;
+  private final Map<Long, Listener> listeners = new LinkedHashMap<>();
+
+  Responder(Replica.Host host) {
+    this.host = host;
+  }
+
+  /** A caller on this node listens for good. Another may move on to a different replica. */
+  void listen(Batch.Id batch, String replyTo) {
+    Listener old = listeners.remove(batch.caller());
+    long through = replyTo.equals(Submit.LOCAL) ? Long.MAX_VALUE : batch.sequence();
+    listeners.put(
+        batch.caller(),
+        new Listener(replyTo, old == null ? through : Math.max(through, old.throughSequence())));
+    if (listeners.size() > host.tuning().sessionsKept()) {
+      listeners.remove(listeners.keySet().iterator().next());
+    }
+  }
+
+  /** The address that waits for this batch, if any does. */
+  Optional<String> listenerOf(Batch.Id batch) {
+    return Optional.ofNullable(listeners.get(batch.caller()))
+        .filter(listener -> batch.sequence() <= listener.throughSequence())
+        .map(Listener::replyTo);
+  }
+
+  void send(String replyTo, Answer answer) {
+    host.answers().accept(replyTo, answer);
+  }
+
+  void reply(String replyTo, Batch.Id batch, List<Outcome> outcomes) {
+    if (replyTo.equals(Submit.LOCAL)) {
+      sendPage(replyTo, batch, 0, outcomes);
+      return;
+    }
+    var page = new ArrayList<Outcome>();
+    int first = 0;
+    long bytes = 0;
+    for (Outcome outcome : outcomes) {
+      Portable portable = portable(outcome);
+      if (!page.isEmpty() && bytes + portable.weight() > host.tuning().maxBatchBytes()) {
+        sendPage(replyTo, batch, first, page);
+        first += page.size();
+        page = new ArrayList<>();
+        bytes = 0;
+      }
+      page.add(portable);
+      bytes += portable.weight();
+    }
+    sendPage(replyTo, batch, first, page);
+  }
+
+  Portable portable(Outcome outcome) {
+    if (outcome instanceof Outcome.Thrown thrown) {
+      return new Failed(Kind.MACHINE, thrown.cause().toString());
+    }
+    return outcome instanceof Outcome.Returned returned
+        ? serialize(returned.reply())
+        : (Portable) outcome;
+  }
+
+  private Portable serialize(Object reply) {
+    try {
+      Payload payload = host.codec().encode(reply);
+      int limit = host.tuning().maxCommandBytes();
+      if (payload.bytes().size() > limit) {
+        return unsendable(
+            "The %s takes %d bytes, over the limit of %d (synod.max-command-size)"
+                .formatted(reply.getClass().getTypeName(), payload.bytes().size(), limit));
+      }
+      return new Outcome.Serialized(payload);
+    } catch (Codec.Failure e) {
+      return unsendable(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private static Failed unsendable(String reason) {
+    return new Failed(Kind.UNKNOWN, "Applied, but the reply cannot be sent. " + reason);
+  }
+
+  private void sendPage(String replyTo, Batch.Id batch, int first, List<Outcome> page) {
+    send(replyTo, new Replies(host.self(), batch.caller(), batch.sequence(), first, page));
+  }
+}
