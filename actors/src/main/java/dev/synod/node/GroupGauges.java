@@ -1,0 +1,102 @@
+package dev.synod.node;
+
+import dev.synod.core.Configuration;
+import dev.synod.core.Epoch;
+import dev.synod.core.ProcessId;
+import dev.synod.replica.Replica;
+import dev.synod.roster.Directory;
+import dev.synod.roster.Readiness;
+import dev.synod.roster.View;
+import dev.synod.status.GroupStatus;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** How one group is doing on this node. Its actors write, and any thread reads. */
+final class GroupGauges implements Replica.Gauges {
+  /** A peer's progress, and this node's own at the time. */
+  private record Report(long decided, long ownDecided, long heardAt) {}
+
+  private final Directory directory;
+  private final Map<ProcessId, Report> reports = new ConcurrentHashMap<>();
+  private volatile Epoch epoch = Epoch.INITIAL;
+  private volatile int configuration = -1;
+  private volatile long decided;
+  private volatile long applied;
+  private volatile Optional<String> problem = Optional.empty();
+
+  GroupGauges(Directory directory) {
+    this.directory = directory;
+  }
+
+  @Override
+  public void applied(long slot) {
+    applied = slot;
+  }
+
+  @Override
+  public void problem(Optional<String> latest) {
+    problem = latest;
+  }
+
+  void entered(Epoch latest) {
+    epoch = latest;
+  }
+
+  void configured(Configuration latest) {
+    configuration = latest.number();
+  }
+
+  void decided(long slot) {
+    decided = Math.max(slot, decided);
+  }
+
+  void reported(ProcessId peer, long slot) {
+    reports.put(peer, new Report(slot, decided, directory.now()));
+  }
+
+  void stopped() {
+    configuration = -1;
+    decided = 0;
+    reports.clear();
+  }
+
+  Readiness readiness() {
+    List<ProcessId> members = directory.view().members();
+    boolean caughtUp =
+        configuration >= 0
+            && !reports.isEmpty()
+            && reports.entrySet().stream()
+                .allMatch(r -> !members.contains(r.getKey()) || r.getValue().decided() <= decided);
+    return new Readiness(caughtUp, configuration);
+  }
+
+  /** Ω's choice, once this group has entered an epoch that it leads. */
+  Optional<String> leader() {
+    ProcessId trusted = directory.leader();
+    boolean inStep = !directory.view().keepsLogs() || trusted.equals(epoch.leader());
+    return inStep ? trusted.nodeId() : Optional.empty();
+  }
+
+  GroupStatus status(String name, int pendingCalls) {
+    View view = directory.view();
+    var lag = new TreeMap<String, Long>();
+    if (view.keepsLogs()) {
+      view.members().forEach(m -> lag.put(m.name(), m.equals(view.self()) ? 0 : lagOf(m)));
+    }
+    return new GroupStatus(
+        name, leader(), epoch.timestamp(), decided, applied, lag, pendingCalls, problem);
+  }
+
+  private long lagOf(ProcessId peer) {
+    Report report = reports.get(peer);
+    if (report == null) {
+      return decided;
+    }
+    long freshFor = 2 * directory.settings().tuning().progressInterval().toNanos();
+    long own = directory.now() - report.heardAt() < freshFor ? report.ownDecided() : decided;
+    return Math.max(0, own - report.decided());
+  }
+}

@@ -1,0 +1,32 @@
+package dev.synod.roster;
+
+import dev.synod.core.Message;
+import dev.synod.core.ProcessId;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What nodes tell each other about themselves, periodically and whenever it changes.
+ *
+ * @param asks whether the sender wants a Hello in return
+ * @param configured the voters in the sender's configuration file
+ * @param cluster the id of the roster that the sender has stored, or 0
+ * @param confirmed whether all founders are known to have stored that roster
+ * @param roster the roster itself, if the recipient may need it
+ * @param addresses where the sender reaches each voter
+ */
+public record Hello(
+    ProcessId sender,
+    String address,
+    boolean asks,
+    List<String> configured,
+    long cluster,
+    boolean confirmed,
+    long version,
+    Optional<Roster> roster,
+    List<Mark> marks,
+    Map<String, String> addresses,
+    ProcessId leader,
+    Readiness readiness)
+    implements Message, MembershipInput {}

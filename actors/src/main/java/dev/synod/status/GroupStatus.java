@@ -1,0 +1,22 @@
+package dev.synod.status;
+
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * One node's view of one group. The slots are 0 where the node does not keep the group's log.
+ *
+ * @param decided the log is complete up to this slot
+ * @param applied this node's replica has applied the slots up to this one
+ * @param lag by how many slots each voter trails this node, as last reported
+ * @param problem why this node's replica does not apply or cannot snapshot
+ */
+public record GroupStatus(
+    String name,
+    Optional<String> leader,
+    long epoch,
+    long decided,
+    long applied,
+    Map<String, Long> lag,
+    int pendingCalls,
+    Optional<String> problem) {}

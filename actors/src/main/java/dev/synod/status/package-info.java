@@ -1,0 +1,5 @@
+/** What a node reports about itself. */
+@NullMarked
+package dev.synod.status;
+
+import org.jspecify.annotations.NullMarked;

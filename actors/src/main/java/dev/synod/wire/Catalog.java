@@ -1,0 +1,96 @@
+package dev.synod.wire;
+
+import static java.util.Map.entry;
+
+import dev.synod.calls.Answer;
+import dev.synod.calls.Outcome;
+import dev.synod.calls.Payload;
+import dev.synod.calls.Submit;
+import dev.synod.consensus.AcceptorEvent;
+import dev.synod.consensus.AcceptorState;
+import dev.synod.consensus.CatchUpMessage;
+import dev.synod.consensus.EpochMessage;
+import dev.synod.consensus.LoggedEpochChange;
+import dev.synod.consensus.LoggedLeaderDrivenConsensus;
+import dev.synod.core.Encoded;
+import dev.synod.core.Envelope;
+import dev.synod.decision.DecisionMachine;
+import dev.synod.detector.EventualLeaderDetector;
+import dev.synod.log.LogMessage;
+import dev.synod.log.Snapshot;
+import dev.synod.log.SnapshotKeeper;
+import dev.synod.log.SnapshotTransfer;
+import dev.synod.replica.MachineImage;
+import dev.synod.roster.Hello;
+import dev.synod.roster.Memory;
+import dev.synod.roster.Roster;
+import dev.synod.roster.RosterMachine;
+import java.util.Map;
+
+/**
+ * The names under which types are written. A record is written as the array of its components, so
+ * these names and the order of those components are format 1: neither may change.
+ */
+final class Catalog {
+  /** What Pekko is handed, by manifest. The number is the format. */
+  static final Map<String, Class<? extends Encoded>> MANIFESTS =
+      Map.ofEntries(
+          entry("1/envelope", Envelope.class),
+          entry("1/epoch-started", LoggedEpochChange.EpochStarted.class),
+          entry("1/started", LoggedEpochChange.Started.class),
+          entry("1/entered", AcceptorEvent.Entered.class),
+          entry("1/accepted", AcceptorEvent.Accepted.class),
+          entry("1/compacted", AcceptorEvent.Compacted.class),
+          entry("1/acceptor", AcceptorState.class),
+          entry("1/advanced", LoggedLeaderDrivenConsensus.Advanced.class),
+          entry("1/position", LoggedLeaderDrivenConsensus.Position.class),
+          entry("1/taken", SnapshotKeeper.Taken.class),
+          entry("1/snapshot", Snapshot.class),
+          entry("1/image", MachineImage.class),
+          entry("1/disk-named", Memory.DiskNamed.class),
+          entry("1/roster-stored", Memory.RosterStored.class),
+          entry("1/marks-stored", Memory.MarksStored.class),
+          entry("1/memory", Memory.class),
+          entry("1/roster", Roster.class),
+          entry("1/register", RosterMachine.Register.class),
+          entry("1/propose-voters", RosterMachine.ProposeVoters.class),
+          entry("1/commit-voters", RosterMachine.CommitVoters.class),
+          entry("1/finish-change", RosterMachine.FinishChange.class),
+          entry("1/proposal", DecisionMachine.Proposal.class),
+          entry("1/decided", DecisionMachine.Decided.class),
+          entry("1/payload", Payload.class));
+
+  /** The kinds of {@link Message} and of {@link Outcome}, by tag. */
+  static final Map<String, Class<?>> TAGS =
+      Map.ofEntries(
+          entry("hello", Hello.class),
+          entry("heartbeat", EventualLeaderDetector.Heartbeat.class),
+          entry("newepoch", LoggedEpochChange.NewEpoch.class),
+          entry("nack", LoggedEpochChange.Nack.class),
+          entry("read", EpochMessage.Read.class),
+          entry("state", EpochMessage.State.class),
+          entry("write", EpochMessage.Write.class),
+          entry("accept", EpochMessage.Accept.class),
+          entry("decided", EpochMessage.Decided.class),
+          entry("poll", EpochMessage.Poll.class),
+          entry("vouch", EpochMessage.Vouch.class),
+          entry("progress", CatchUpMessage.Progress.class),
+          entry("ask", CatchUpMessage.Ask.class),
+          entry("learn", CatchUpMessage.Learn.class),
+          entry("forgotten", CatchUpMessage.Forgotten.class),
+          entry("ask-chunks", SnapshotTransfer.AskChunks.class),
+          entry("chunk", SnapshotTransfer.Chunk.class),
+          entry("forward", LogMessage.Forward.class),
+          entry("ask-read-slot", LogMessage.AskReadSlot.class),
+          entry("read-slot", LogMessage.ReadSlot.class),
+          entry("submit", Submit.class),
+          entry("opened", Answer.Opened.class),
+          entry("replies", Answer.Replies.class),
+          entry("skipped", Answer.Skipped.class),
+          entry("expired", Answer.Expired.class),
+          entry("declined", Answer.Declined.class),
+          entry("r", Outcome.Serialized.class),
+          entry("failed", Outcome.Failed.class));
+
+  private Catalog() {}
+}
