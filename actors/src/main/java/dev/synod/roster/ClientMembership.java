@@ -36,7 +36,7 @@ public final class ClientMembership {
     this.timers = timers;
     this.directory = directory;
     this.changed = changed;
-    greeter = new Greeter(directory, () -> Readiness.NONE);
+    greeter = new Greeter(directory, 0, () -> Readiness.NONE);
   }
 
   private Behavior<MembershipInput> uponTick(Tick tick) {

@@ -23,6 +23,7 @@ final class Greeter {
 
   private final Directory directory;
   private final NodeSettings settings;
+  private final long incarnation;
   private final Supplier<Readiness> readiness;
 
   /** The most recently heard comes last. */
@@ -30,7 +31,8 @@ final class Greeter {
 
   private @Nullable Contact foreigner;
 
-  Greeter(Directory directory, Supplier<Readiness> readiness) {
+  Greeter(Directory directory, long incarnation, Supplier<Readiness> readiness) {
+    this.incarnation = incarnation;
     this.directory = directory;
     this.readiness = readiness;
     settings = directory.settings();
@@ -86,7 +88,7 @@ final class Greeter {
     }
     // Members greet each other anyway. Anyone else hears nothing without asking.
     boolean asks = insist || !directory.view().keepsLogs() || !directory.view().cleared();
-    Hello hello = hello(self, memory, asks, !memory.confirmed());
+    Hello hello = hello(self, memory, asks, 0, !memory.confirmed());
     addresses.remove(settings.address());
     addresses.forEach(address -> directory.send(address, Envelope.NODE, hello));
   }
@@ -97,16 +99,19 @@ final class Greeter {
             && (!hello.confirmed()
                 || (hello.cluster() == memory.cluster() && hello.version() < memory.version()));
     if (hello.asks() || behind) {
-      Hello answer = hello(self, memory, false, behind || !memory.confirmed());
+      Hello answer = hello(self, memory, false, hello.incarnation(), behind || !memory.confirmed());
       directory.send(hello.address(), Envelope.NODE, answer);
     }
   }
 
-  private Hello hello(ProcessId self, Memory memory, boolean asks, boolean withRoster) {
+  private Hello hello(
+      ProcessId self, Memory memory, boolean asks, long answers, boolean withRoster) {
     return new Hello(
         self,
         settings.address(),
         asks,
+        incarnation,
+        answers,
         List.copyOf(settings.voters().keySet()),
         memory.cluster(),
         memory.confirmed(),

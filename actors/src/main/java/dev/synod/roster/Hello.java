@@ -10,6 +10,8 @@ import java.util.Optional;
  * What nodes tell each other about themselves, periodically and whenever it changes.
  *
  * @param asks whether the sender wants a Hello in return
+ * @param incarnation the sender's
+ * @param answers the incarnation whose Hello this one answers, or 0
  * @param configured the voters in the sender's configuration file
  * @param cluster the id of the roster that the sender has stored, or 0
  * @param confirmed whether all founders are known to have stored that roster
@@ -20,6 +22,8 @@ public record Hello(
     ProcessId sender,
     String address,
     boolean asks,
+    long incarnation,
+    long answers,
     List<String> configured,
     long cluster,
     boolean confirmed,

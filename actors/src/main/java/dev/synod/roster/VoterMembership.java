@@ -51,6 +51,7 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
   private final TimerScheduler<MembershipInput> timers;
   private final Greeter greeter;
   private long recoveredGeneration;
+  private boolean vouchedFor;
   private boolean cleared;
 
   /** The node's count of writes at the last mark, plus this actor's own since. */
@@ -75,7 +76,7 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
     settings = host.directory().settings();
     monitor = store.monitor();
     mailbox = context.getSelf();
-    greeter = new Greeter(host.directory(), host.readiness());
+    greeter = new Greeter(host.directory(), host.incarnation(), host.readiness());
   }
 
   @Override
@@ -147,6 +148,8 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
       // With another disk id it is another process, which no roster lists.
       return store(newDisk()).thenStop();
     }
+    // Only an answer is sure to be newer than whatever this disk may have lost.
+    vouchedFor |= hello.answers() == host.incarnation() && isMember(memory, hello.sender());
     if (hello.confirmed() && hello.version() > memory.version() && hello.roster().isPresent()) {
       return storeRoster(new RosterStored(hello.roster().get(), true));
     }
@@ -183,10 +186,7 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
 
   /** One peer's marks have been checked. Waiting for more would stall a partial partition. */
   private boolean isVouchedFor(Memory memory) {
-    return greeter.contacts().stream()
-            .map(Contact::hello)
-            .anyMatch(
-                hello -> hello.cluster() == memory.cluster() && isMember(memory, hello.sender()))
+    return vouchedFor
         || memory.roster().orElseThrow().inForce().stream()
             .anyMatch(configuration -> configuration.voters().equals(List.of(self(memory))));
   }
