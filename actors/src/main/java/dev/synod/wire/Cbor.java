@@ -47,7 +47,7 @@ final class Cbor {
     return CBORMapper.builder()
         .annotationIntrospector(new RecordsAsArrays())
         .addModules(module, new Jdk8Module())
-        .disable(MapperFeature.AUTO_DETECT_GETTERS, MapperFeature.AUTO_DETECT_IS_GETTERS)
+        .enable(MapperFeature.REQUIRE_SETTERS_FOR_GETTERS)
         .enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
         .enable(
             DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES,
