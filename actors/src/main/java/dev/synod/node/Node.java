@@ -10,6 +10,7 @@ import dev.synod.core.Envelope;
 import dev.synod.core.ProcessId;
 import dev.synod.decision.Decisions;
 import dev.synod.detector.EventualLeaderDetector;
+import dev.synod.lease.Leases;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.StateMachine;
@@ -50,6 +51,7 @@ public final class Node {
   private final Guardian guardian = new Guardian();
   private final Switchboard switchboard;
   private final Decisions decisions;
+  private final Leases leases;
 
   public Node(NodeSettings settings, Environment environment) {
     directory = new Directory(settings, environment.clock(), environment.network());
@@ -68,8 +70,11 @@ public final class Node {
     switchboard = new Switchboard(node);
     Group decided = groups.named(Roster.DECISIONS_GROUP);
     decisions = new Decisions(calls, decided.ref(), () -> directory.view().keepsLogs());
+    Group leased = groups.named(Roster.LEASES_GROUP);
+    leases = new Leases(calls, leased.ref());
     if (settings.nodeId().isPresent()) {
       decided.host(decisions.replica());
+      leased.host(leases.replica(settings.nodeId().get()));
       guardian.spawn(
           Restarter.of(() -> Voter.create(node, switchboard, decisions), node.controlDispatcher()));
     } else {
@@ -95,6 +100,7 @@ public final class Node {
         () -> {
           node.groups().close(STOPPED);
           decisions.close(STOPPED);
+          leases.close(STOPPED);
         });
   }
 
@@ -150,6 +156,10 @@ public final class Node {
 
   public <T> CompletionStage<Optional<T>> decision(Class<T> type, String name) {
     return decisions.decision(type, name);
+  }
+
+  public Leases leases() {
+    return leases;
   }
 
   public CompletionStage<Done> addVoter(String id, String address, Duration timeout) {

@@ -16,6 +16,8 @@ import dev.synod.core.Encoded;
 import dev.synod.core.Envelope;
 import dev.synod.decision.DecisionMachine;
 import dev.synod.detector.EventualLeaderDetector;
+import dev.synod.lease.LeaseCommand;
+import dev.synod.lease.LeaseMachine;
 import dev.synod.log.LogMessage;
 import dev.synod.log.Snapshot;
 import dev.synod.log.SnapshotKeeper;
@@ -58,6 +60,13 @@ final class Catalog {
           entry("1/finish-change", RosterMachine.FinishChange.class),
           entry("1/proposal", DecisionMachine.Proposal.class),
           entry("1/decided", DecisionMachine.Decided.class),
+          entry("1/renew", LeaseCommand.Renew.class),
+          entry("1/acquire", LeaseCommand.Acquire.class),
+          entry("1/release", LeaseCommand.Release.class),
+          entry("1/end", LeaseCommand.End.class),
+          entry("1/expire", LeaseCommand.Expire.class),
+          entry("1/receipt", LeaseMachine.Receipt.class),
+          entry("1/leases", LeaseMachine.Table.class),
           entry("1/payload", Payload.class));
 
   /** The kinds of {@link Message} and of {@link Outcome}, by tag. */
