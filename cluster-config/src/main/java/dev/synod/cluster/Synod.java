@@ -1,0 +1,127 @@
+package dev.synod.cluster;
+
+import dev.synod.machine.MachineRef;
+import dev.synod.machine.NotAppliedException;
+import dev.synod.machine.OutcomeUnknownException;
+import dev.synod.machine.StateMachine;
+import dev.synod.node.Node;
+import dev.synod.status.NodeStatus;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.apache.pekko.Done;
+import org.apache.pekko.actor.ClassicActorSystemProvider;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.Extension;
+import org.apache.pekko.actor.typed.ExtensionId;
+import org.apache.pekko.actor.typed.javadsl.Adapter;
+
+/**
+ * Agreement among the voters in {@code synod.voters}: single decisions and replicated state
+ * machines that survive crashes and partitions.
+ *
+ * <pre>{@code
+ * Synod synod = Synod.get(system);
+ * DecisionKey<String> region = DecisionKey.create(String.class, "home-region");
+ * CompletionStage<String> winner = synod.decide(region, "eu-west", Duration.ofSeconds(5));
+ * }</pre>
+ *
+ * <p>Every method is thread-safe and returns at once. A call completes by its timeout: after a
+ * {@link NotAppliedException} it will never take effect, and after an {@link
+ * OutcomeUnknownException} it may. Callbacks run on threads of their own, and may block.
+ */
+public final class Synod implements Extension {
+  private static final ExtensionId<Synod> ID =
+      new ExtensionId<>() {
+        @Override
+        public Synod createExtension(ActorSystem<?> system) {
+          return new Synod(system);
+        }
+      };
+
+  private final ActorSystem<?> system;
+  private final Node node;
+  private final RemoteStatus remoteStatus;
+
+  private Synod(ActorSystem<?> system) {
+    this.system = system;
+    Startup started = Startup.run(system);
+    node = started.node();
+    remoteStatus = started.remoteStatus();
+  }
+
+  /**
+   * The node of a typed or classic actor system. It starts with the system, so a voter votes
+   * whether or not anything calls this.
+   *
+   * @throws org.apache.pekko.ConfigurationException if {@code synod.voters} is not set
+   */
+  public static Synod get(ClassicActorSystemProvider system) {
+    return ID.apply(Adapter.toTyped(system.classicSystem()));
+  }
+
+  /**
+   * Proposes a value, and completes with the one that is decided for good: this one, or another
+   * that came first. It is safe to repeat after any failure.
+   */
+  public <T> CompletionStage<T> decide(DecisionKey<T> key, T value, Duration timeout) {
+    return node.decide(key.type(), key.name(), value, timeout);
+  }
+
+  /**
+   * This voter's record of a decision, once it has recovered. It needs no majority, so empty means
+   * only that this voter has not learned one. It fails on a client, which keeps no record.
+   */
+  public <T> CompletionStage<Optional<T>> decision(DecisionKey<T> key) {
+    return node.decision(key.type(), key.name());
+  }
+
+  /**
+   * Runs a replica of the machine if this node is a voter, and returns the way to call it. Nodes
+   * may do so at any time and in any order. A repeat returns the same machine.
+   *
+   * @throws IllegalArgumentException if the name is unusable or taken by a machine of another
+   *     class, or if the state has no serializer
+   */
+  public <S, C, R> MachineRef<C, R> init(String name, StateMachine<S, C, R> machine) {
+    return node.init(name, machine);
+  }
+
+  /**
+   * Makes a voter of the running node with this id, once it has fetched the state.
+   *
+   * @param address its Artery address, as {@code host:port}
+   */
+  public CompletionStage<Done> addVoter(String id, String address, Duration timeout) {
+    try {
+      return node.addVoter(Names.nodeId(id), Names.address(address, system.name()), timeout);
+    } catch (IllegalArgumentException e) {
+      return CompletableFuture.failedFuture(
+          new NotAppliedException("Cannot add the voter: " + e.getMessage(), e));
+    }
+  }
+
+  /** Readmits a voter that lost its disk, and now runs on an empty directory. */
+  public CompletionStage<Done> replaceVoter(String id, Duration timeout) {
+    return node.replaceVoter(id, timeout);
+  }
+
+  /** Removes a voter, dead or alive. It is refused if it would leave no live majority. */
+  public CompletionStage<Done> removeVoter(String id, Duration timeout) {
+    return node.removeVoter(id, timeout);
+  }
+
+  /** This node's view of itself and its cluster. It asks no other node and reads no disk. */
+  public NodeStatus status() {
+    return node.status();
+  }
+
+  /**
+   * What {@link #status()} returns on the given voter. It needs no majority, and fails with a
+   * {@link java.util.concurrent.TimeoutException} if that voter does not answer.
+   */
+  public CompletionStage<NodeStatus> statusOf(String voterId, Duration timeout) {
+    return remoteStatus.of(voterId, timeout);
+  }
+}
