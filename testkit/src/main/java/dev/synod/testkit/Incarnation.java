@@ -35,6 +35,7 @@ final class Incarnation {
   private final StoragePlugins plugins;
   private boolean alive = true;
   private boolean paused;
+  private long interruptions;
 
   Incarnation(Simulation simulation, SimulatedProcess process, double clockRate) {
     this.simulation = simulation;
@@ -113,6 +114,19 @@ final class Incarnation {
   void resume() {
     setPaused(false);
     record(Trace.Kind.RESUME, "resume");
+  }
+
+  /** Ends every pause. */
+  void resumeAll() {
+    lanes.values().forEach(lane -> lane.setPaused(false));
+    if (paused) {
+      resume();
+    }
+  }
+
+  /** Changes whenever the whole process pauses or resumes. */
+  long interruptions() {
+    return interruptions;
   }
 
   void pause(Lane lane) {
@@ -202,6 +216,7 @@ final class Incarnation {
 
   private void setPaused(boolean paused) {
     this.paused = paused;
+    interruptions++;
     lanes.values().forEach(LaneQueue::refresh);
   }
 

@@ -27,6 +27,10 @@ final class LaneQueue {
     }
   }
 
+  boolean isIdle() {
+    return tasks.isEmpty();
+  }
+
   void runNext() {
     tasks.remove().run();
     refresh();

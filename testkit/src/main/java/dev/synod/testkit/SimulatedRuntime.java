@@ -2,6 +2,7 @@ package dev.synod.testkit;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
+import dev.synod.core.Tuning;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,7 @@ final class SimulatedRuntime {
   private static final int INCARNATIONS_PER_SYSTEM = 128;
 
   private final Config config;
+  private final Tuning defaults;
   private final StoragePlugins.Catalog storage;
   private @Nullable ActorHost host;
   private @Nullable Simulation latest;
@@ -40,6 +42,12 @@ final class SimulatedRuntime {
             .withFallback(ConfigFactory.defaultReferenceUnresolved())
             .resolve();
     storage = new StoragePlugins.Catalog(config);
+    defaults = Tuning.from(ConfigFactory.defaultReference());
+  }
+
+  /** Synod's default timeouts and limits. */
+  Tuning defaults() {
+    return defaults;
   }
 
   /** Ends the previous simulation, whose trace and counters stay readable, and begins another. */

@@ -1,0 +1,242 @@
+package dev.synod.testkit;
+
+import dev.synod.consensus.EpochMessage;
+import dev.synod.consensus.EpochMessage.Accept;
+import dev.synod.consensus.EpochMessage.State;
+import dev.synod.consensus.EpochMessage.Write;
+import dev.synod.consensus.Indication;
+import dev.synod.consensus.LoggedEpochChange;
+import dev.synod.consensus.LoggedLeaderDrivenConsensus.Aborted;
+import dev.synod.consensus.LoggedLeaderDrivenConsensus.EpochChosen;
+import dev.synod.consensus.LoggedLeaderDrivenConsensus.EpochRecovered;
+import dev.synod.consensus.LoggedLeaderDrivenConsensus.Propose;
+import dev.synod.consensus.LoggedLeaderDrivenConsensus.StartEpoch;
+import dev.synod.consensus.Vote;
+import dev.synod.core.Envelope;
+import dev.synod.core.Epoch;
+import dev.synod.core.Message;
+import dev.synod.link.StubbornBroadcast;
+import dev.synod.link.StubbornLinks;
+import dev.synod.log.Delivery;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+
+/**
+ * Checks EC1, EPC1 to EPC5, LUC2 and LUC3 on the events that pass between the layers, and that a
+ * process never forgets what it has made visible.
+ */
+final class ConsensusProperties {
+  private record Place(String process, String group) {}
+
+  /** What one disk has made visible in one group, over all its incarnations. */
+  private static final class Promises {
+    long started;
+    long answeredIn;
+    long logged;
+    final NavigableMap<Long, Long> acceptedIn = new TreeMap<>();
+  }
+
+  private final SimulatedCluster cluster;
+  private final Map<String, GroupLedger> ledgers = new HashMap<>();
+  private final Map<Place, Promises> promises = new HashMap<>();
+  private final Map<Place, Observer> observers = new HashMap<>();
+  private final List<Observer> aborting = new ArrayList<>();
+  private long clusterId;
+
+  ConsensusProperties(SimulatedCluster cluster) {
+    this.cluster = cluster;
+  }
+
+  void stackStarted(Incarnation home, String group) {
+    var place = new Place(home.process().name(), group);
+    observers.put(place, new Observer(home, place));
+  }
+
+  Observer observer(String process, String group) {
+    return Objects.requireNonNull(observers.get(new Place(process, group)));
+  }
+
+  /** The epoch that a process has most lately started in a group, or 0. */
+  long epochOf(String process, String group) {
+    Promises made = promises.get(new Place(process, group));
+    return made == null ? 0 : made.started;
+  }
+
+  void forgetDisk(String process) {
+    promises.keySet().removeIf(place -> place.process().equals(process));
+  }
+
+  void sent(String process, Envelope envelope) {
+    Message message = envelope.message();
+    if (message instanceof Vote) {
+      if (clusterId != 0 && clusterId != envelope.cluster()) {
+        cluster.violate("%s votes under a second roster", process);
+      }
+      clusterId = envelope.cluster();
+    }
+    if (message instanceof EpochMessage tagged
+        && tagged.ets() <= observer(process, envelope.group()).silentThrough) {
+      cluster.violate("EPC5: %s sends %s after aborting that epoch", process, message);
+    }
+  }
+
+  /** What an epoch sent before it was aborted has left once the layers have nothing to do. */
+  void afterStep() {
+    if (!aborting.isEmpty()) {
+      aborting.removeIf(Observer::fallsSilent);
+    }
+  }
+
+  /** Watches one stack, from its start to its end. */
+  final class Observer {
+    private final Incarnation home;
+    private final String process;
+    private final String group;
+    private final GroupLedger ledger;
+    private final Promises made;
+    private boolean hasStartedEpoch;
+    private long chosen;
+    private long delivered;
+    private long aborted;
+    private long silentThrough;
+
+    private Observer(Incarnation home, Place place) {
+      this.home = home;
+      process = place.process();
+      group = place.group();
+      ledger = ledgers.computeIfAbsent(group, unused -> new GroupLedger(cluster, group));
+      made = promises.computeIfAbsent(place, unused -> new Promises());
+    }
+
+    void see(Object event) {
+      if (event instanceof StubbornLinks.SendOnce send) {
+        sends(send.message());
+      } else if (event instanceof StubbornBroadcast.Broadcast broadcast) {
+        sends(broadcast.message());
+      } else if (event instanceof LoggedEpochChange.Trust trust) {
+        ledger.configured(trust.configuration());
+      } else if (event instanceof StartEpoch start) {
+        starts(start.epoch());
+      } else if (event instanceof Propose proposal) {
+        ledger.proposed(proposal.slot(), proposal.value());
+      } else if (event instanceof EpochChosen decision) {
+        chooses(decision);
+      } else if (event instanceof Indication.Decide decide) {
+        ledger.decided(process, decide.slot(), decide.value());
+        made.logged = Math.max(made.logged, decide.slot());
+      } else if (event instanceof EpochRecovered recovered && recovered.decided() < made.logged) {
+        cluster.violate(
+            "%s raised Decide for slot %d of %s, and lost it", process, made.logged, group);
+      } else if (event instanceof Aborted abort) {
+        aborted = abort.ets();
+        aborting.add(this);
+      } else if (event instanceof Delivery delivery) {
+        delivers(delivery);
+      }
+    }
+
+    private void starts(Epoch epoch) {
+      // Recovery raises the stored epoch again.
+      if (epoch.timestamp() < made.started
+          || (epoch.timestamp() == made.started && hasStartedEpoch)) {
+        cluster.violate(
+            "EC1: %s starts epoch %d of %s after epoch %d",
+            process, epoch.timestamp(), group, made.started);
+      }
+      hasStartedEpoch = true;
+      made.started = epoch.timestamp();
+      ledger.started(epoch);
+      trace(Trace.Kind.EPOCH, "StartEpoch", () -> epoch.timestamp() + " led by " + epoch.leader());
+    }
+
+    private void chooses(EpochChosen decision) {
+      if (decision.slot() <= chosen) {
+        cluster.violate("EPC3: %s decides slot %d of %s twice", process, decision.slot(), group);
+      }
+      chosen = decision.slot();
+      ledger.decided(process, decision.slot(), decision.value());
+      trace(
+          Trace.Kind.DECISION, "Chosen", () -> "slot " + decision.slot() + " " + decision.value());
+    }
+
+    private void delivers(Delivery delivery) {
+      if (delivery instanceof Delivery.Restore restore) {
+        if (restore.snapshot().slot() > 0) {
+          cluster.count(
+              delivered > 0 ? "replica jumped to a snapshot" : "replica began from a snapshot");
+        }
+        delivered = restore.snapshot().slot();
+      } else if (delivery instanceof Delivery.Deliver deliver) {
+        if (deliver.slot() != ++delivered) {
+          cluster.violate(
+              "%s is delivered slot %d of %s out of order", process, deliver.slot(), group);
+        }
+        ledger.decided(process, deliver.slot(), deliver.value());
+      }
+    }
+
+    private void sends(Message message) {
+      if (message instanceof Write write) {
+        ledger.wrote(write.ets(), write.slot(), write.value());
+      } else if (message instanceof Accept accept) {
+        answersIn(accept.ets());
+        for (long slot : accept.slots()) {
+          made.acceptedIn.put(slot, accept.ets());
+          ledger.accepted(accept.sender(), accept.ets(), slot);
+        }
+      } else if (message instanceof State state) {
+        answersIn(state.ets());
+        checkRemembers(state);
+      } else if (message instanceof EpochMessage.Vouch vouch) {
+        answersIn(vouch.ets());
+      }
+      RarePaths.of(message).ifPresent(cluster::count);
+    }
+
+    private void answersIn(long ets) {
+      if (ets < made.answeredIn) {
+        cluster.violate(
+            "EPC4: %s answers in epoch %d of %s, after a promise to epoch %d",
+            process, ets, group, made.answeredIn);
+      }
+      made.answeredIn = ets;
+    }
+
+    private void checkRemembers(State state) {
+      long last =
+          state.more() ? state.entries().get(state.entries().size() - 1).slot() : Long.MAX_VALUE;
+      long omitted = Math.max(state.from() - 1, state.decided());
+      made.acceptedIn
+          .tailMap(omitted, false)
+          .forEach(
+              (slot, ets) -> {
+                if (slot <= last
+                    && ledger.shareConfiguration(state.ets(), ets)
+                    && state.entries().stream()
+                        .noneMatch(e -> e.slot() == slot && e.valts() >= ets)) {
+                  cluster.violate(
+                      "EPC4: %s has forgotten that it accepted slot %d of %s in epoch %d",
+                      process, slot, group, ets);
+                }
+              });
+    }
+
+    private boolean fallsSilent() {
+      if (home.lane(Lane.PROTOCOL).isIdle()) {
+        silentThrough = aborted;
+        return true;
+      }
+      return !home.isAlive();
+    }
+
+    private void trace(Trace.Kind kind, String name, Supplier<String> text) {
+      cluster.simulation.trace().record(kind, process, name, () -> group + " " + text.get());
+    }
+  }
+}

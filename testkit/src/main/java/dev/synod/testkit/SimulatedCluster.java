@@ -1,0 +1,179 @@
+package dev.synod.testkit;
+
+import com.google.errorprone.annotations.FormatMethod;
+import dev.synod.calls.Codec;
+import dev.synod.calls.Payload;
+import dev.synod.core.Envelope;
+import dev.synod.core.Tuning;
+import dev.synod.roster.NodeSettings;
+import java.io.IOException;
+import java.io.NotSerializableException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.apache.pekko.actor.ActorKilledException;
+import org.jspecify.annotations.Nullable;
+
+/** Synod nodes on a simulated network, with the safety properties checked at every step. */
+final class SimulatedCluster {
+  /** What a message may take beyond one batch. */
+  private static final int FRAME_SLACK_BYTES = 8192;
+
+  final Simulation simulation;
+  final SimulatedNetwork<Envelope> network;
+  final Tuning tuning;
+  final Codec codec;
+  final ConsensusProperties properties;
+  private final SortedMap<String, String> founders = new TreeMap<>();
+  private final List<SimulatedNode> nodes = new ArrayList<>();
+  private final List<Consumer<SimulatedNode.Running>> startListeners = new ArrayList<>();
+  private final List<BiConsumer<Incarnation, Envelope>> sendListeners = new ArrayList<>();
+  private final List<Runnable> checks = new ArrayList<>();
+  private Consumer<String> storageFailed = name -> {};
+  private boolean encodesMessages;
+  private int failuresSeen;
+  private @Nullable Violation violation;
+
+  /** The voters are called a, b, c and so on. They are down until started. */
+  SimulatedCluster(Simulation simulation, Tuning tuning, int voters) {
+    this.simulation = simulation;
+    this.tuning = tuning;
+    codec = new Codec(simulation.host().system());
+    network = new SimulatedNetwork<>(simulation, Vocabulary::nameOf, Vocabulary::textOf);
+    properties = new ConsensusProperties(this);
+    for (int index = 0; index < voters; index++) {
+      String name = String.valueOf((char) ('a' + index));
+      founders.put(name, name);
+    }
+    founders.keySet().forEach(this::addNode);
+    simulation.afterEachStep(this::check);
+  }
+
+  /** A node with an id and a disk. Unless it is a founder, it has yet to be admitted. */
+  SimulatedNode addNode(String name) {
+    var voters = new TreeMap<>(founders);
+    voters.put(name, name);
+    return add(new NodeSettings(Optional.of(name), name, voters, tuning));
+  }
+
+  /** A node with no id and no disk. */
+  SimulatedNode addClient(String name) {
+    return add(new NodeSettings(Optional.empty(), name, founders, tuning));
+  }
+
+  private SimulatedNode add(NodeSettings settings) {
+    var node = new SimulatedNode(this, settings);
+    nodes.add(node);
+    return node;
+  }
+
+  List<SimulatedNode> nodes() {
+    return nodes;
+  }
+
+  List<SimulatedNode> founders() {
+    return nodes.subList(0, founders.size());
+  }
+
+  SimulatedNode node(String name) {
+    return nodes.stream().filter(node -> node.name().equals(name)).findFirst().orElseThrow();
+  }
+
+  List<SimulatedNode.Running> running() {
+    return nodes.stream().flatMap(node -> node.running().stream()).toList();
+  }
+
+  void startAll() {
+    nodes.forEach(SimulatedNode::start);
+  }
+
+  /** Tells the listener of each new incarnation, as the application's start-up code. */
+  void onStart(Consumer<SimulatedNode.Running> listener) {
+    startListeners.add(listener);
+  }
+
+  void onSend(BiConsumer<Incarnation, Envelope> listener) {
+    sendListeners.add(listener);
+  }
+
+  /** Tells the listener, by name, of each process that suffers an I/O error. */
+  void onStorageFailure(Consumer<String> listener) {
+    storageFailed = listener;
+  }
+
+  void checkAtEveryStep(Runnable check) {
+    checks.add(check);
+  }
+
+  /** Passes every message through the production serializer, which costs time. */
+  void encodeMessages() {
+    encodesMessages = true;
+  }
+
+  /** Ends the run after this step. Throwing here would only fail the actor that is running. */
+  @FormatMethod
+  void violate(String format, Object... details) {
+    if (violation == null) {
+      violation = new Violation(String.format(Locale.ROOT, format, details), null);
+    }
+  }
+
+  void count(String rarePath) {
+    simulation.counters().count(rarePath);
+  }
+
+  void started(SimulatedNode.Running running) {
+    startListeners.forEach(listener -> listener.accept(running));
+  }
+
+  void send(Incarnation sender, String to, Envelope envelope) {
+    if (!sender.isAlive()) {
+      return;
+    }
+    properties.sent(sender.process().name(), envelope);
+    sendListeners.forEach(listener -> listener.accept(sender, envelope));
+    Envelope travelling = envelope;
+    if (encodesMessages) {
+      Payload bytes = codec.encode(envelope);
+      if (bytes.bytes().size() > tuning.maxBatchBytes() + FRAME_SLACK_BYTES) {
+        violate("A message of %d bytes does not fit a frame: %s", bytes.bytes().size(), envelope);
+      }
+      travelling = (Envelope) codec.decode(bytes);
+    }
+    network.send(sender, to, travelling);
+  }
+
+  /** Throws the first {@link Violation}, if there has been one. */
+  void check() {
+    properties.afterStep();
+    for (Runnable check : checks) {
+      check.run();
+    }
+    if (violation != null) {
+      throw violation;
+    }
+    for (var failures = simulation.failures(); failuresSeen < failures.size(); failuresSeen++) {
+      Simulation.Failure failure = failures.get(failuresSeen);
+      if (isCausedBy(failure.cause(), IOException.class)) {
+        storageFailed.accept(failure.process());
+      } else if (!isCausedBy(failure.cause(), ActorKilledException.class)) {
+        throw new Violation(
+            "%s failed, though no fault was injected: %s"
+                .formatted(failure.process(), failure.cause()),
+            failure.cause());
+      }
+    }
+  }
+
+  private static boolean isCausedBy(@Nullable Throwable failure, Class<?> type) {
+    return failure != null
+        && ((type.isInstance(failure) && !(failure instanceof NotSerializableException))
+            || (!(failure instanceof NotSerializableException)
+                && isCausedBy(failure.getCause(), type)));
+  }
+}
