@@ -80,8 +80,8 @@ final class Nemesis {
       node.process.afterCrash(() -> {});
       node.process.disk().setFaults(DiskFaults.NONE);
       node.process.disk().setFull(false);
-      if (doomed.remove(node.name())
-          || node.status().flatMap(NodeStatus::storageError).isPresent()) {
+      doomed.remove(node.name());
+      if (node.process.disk().mayHaveFailed()) {
         node.process.crash(Crash.KILL);
       }
       node.running().ifPresent(running -> running.home.resumeAll());

@@ -5,12 +5,14 @@ import dev.synod.status.NodeStatus;
 import dev.synod.status.NodeStatus.Role;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * One seed: a cluster of some size with some limits, calls under faults, and then calm, in which a
@@ -23,7 +25,8 @@ final class RandomRun {
   private static final Duration LIVENESS_BOUND = Duration.ofSeconds(60);
   private static final Duration POLL = Duration.ofMillis(250);
   private static final List<Integer> SIZES =
-      List.of(1, 2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 5, 5, 5, 6, 7);
+      Stream.concat(Collections.nCopies(18, 3).stream(), Stream.of(1, 2, 2, 4, 5, 5, 5, 6, 7))
+          .toList();
 
   private final Simulation simulation;
   private final Chance chance;
@@ -75,7 +78,10 @@ final class RandomRun {
 
   /** Throws a {@link Violation} if a property does not hold. */
   void run() {
-    Duration storm = chance.between(Duration.ofSeconds(2), Duration.ofSeconds(7));
+    // Many short runs find more than a few long ones, but some faults need time to line up.
+    Duration storm =
+        Duration.ofMillis(
+            chance.happens(0.1) ? chance.nextInt(2000, 8000) : chance.nextInt(700, 2000));
     cluster.nodes().forEach(nemesis::prepare);
     cluster.startAll();
     operator.start(storm);

@@ -36,6 +36,8 @@ final class SimulatedDisk {
   private DiskFaults faults = DiskFaults.NONE;
   private Faults script = Faults.NONE;
   private int segmentSize = 4096;
+  private boolean full;
+  private boolean mayHaveFailed;
 
   SimulatedDisk(
       Simulation simulation, String process, Consumer<Crash> crash, BooleanSupplier inUse) {
@@ -73,8 +75,15 @@ final class SimulatedDisk {
 
   /** On a full disk, no file can grow. */
   void setFull(boolean full) {
+    this.full = full;
+    mayHaveFailed |= full;
     directories.values().forEach(files -> files.setCapacity(full ? 0 : Long.MAX_VALUE));
     note(full ? "disk full" : "disk has room");
+  }
+
+  /** Whether the running process may have met an error, after which it writes no more. */
+  boolean mayHaveFailed() {
+    return mayHaveFailed;
   }
 
   long bytesUsed() {
@@ -116,6 +125,7 @@ final class SimulatedDisk {
   }
 
   void suffer(Crash how) {
+    mayHaveFailed = full;
     for (MemoryDisk files : directories.values()) {
       switch (how) {
         case KILL -> files.killProcess();
@@ -136,6 +146,7 @@ final class SimulatedDisk {
     if (!inUse.getAsBoolean()) {
       simulation.counters().count("crash during a disk operation");
     } else if (outcome != Outcome.SUCCEED) {
+      mayHaveFailed = true;
       note(outcome == Outcome.FAIL_YET_LAND ? "disk error that landed" : "disk error");
     } else if (operation == Operation.SYNC || operation == Operation.SYNC_DIRECTORY) {
       long latency = faults.latency().toNanos();

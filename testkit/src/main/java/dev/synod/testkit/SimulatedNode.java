@@ -87,6 +87,7 @@ final class SimulatedNode {
 
   void restore(SimulatedDisk.Backup backup) {
     process.crash(SimulatedProcess.Crash.KILL);
+    process.disk().setFull(false);
     process.disk().restore(backup);
     cluster.properties.forgetDisk(name());
   }
