@@ -28,5 +28,11 @@
       <groupId>org.apache.pekko</groupId>
       <artifactId>pekko-serialization-jackson_2.13</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>1.17.3</version>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 </project>

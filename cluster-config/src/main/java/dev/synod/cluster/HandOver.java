@@ -45,11 +45,15 @@ final class HandOver {
                     .thenApply(stopped -> Done.done()));
   }
 
-  private CompletionStage<Done> run() {
-    // A lone voter has no successor, and must lead for its calls to drain.
-    if (node.status().voters().size() > 1) {
+  /** A lone voter has no successor, and must lead until its last call has finished. */
+  static void resignUnlessAlone(Node node) {
+    if (node.status().voters().size() != 1) {
       node.resign();
     }
+  }
+
+  private CompletionStage<Done> run() {
+    resignUnlessAlone(node);
     return awaitSettled();
   }
 

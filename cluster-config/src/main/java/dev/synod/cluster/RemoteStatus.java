@@ -2,7 +2,6 @@ package dev.synod.cluster;
 
 import dev.synod.calls.MachineClient;
 import dev.synod.machine.NotAppliedException;
-import dev.synod.node.Node;
 import dev.synod.status.GroupStatus;
 import dev.synod.status.NodeStatus;
 import java.time.Duration;
@@ -11,6 +10,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.pekko.actor.AbstractActor;
 import org.apache.pekko.actor.ActorPath;
@@ -19,33 +20,32 @@ import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.actor.Props;
 import org.apache.pekko.pattern.AskTimeoutException;
 import org.apache.pekko.pattern.Patterns;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Fetches a voter's status over Artery, page by page. The question is the name of the last group
  * received, and the answer an encoded {@link StatusPage}.
  */
 record RemoteStatus(
-    ExtendedActorSystem system, SynodSettings settings, Node node, Executor callbacks) {
+    ExtendedActorSystem system, Function<String, @Nullable String> addressOf, Executor callbacks) {
   static final String RESPONDER = "synod-status";
 
   private static final Duration ASK_AGAIN_AFTER = Duration.ofSeconds(1);
 
-  static RemoteStatus start(
-      ExtendedActorSystem system, SynodSettings settings, Node node, Executor callbacks) {
-    system.systemActorOf(Props.create(Responder.class, () -> new Responder(node)), RESPONDER);
-    return new RemoteStatus(system, settings, node, callbacks);
+  static void respond(ExtendedActorSystem system, Supplier<NodeStatus> status) {
+    system.systemActorOf(Props.create(Responder.class, () -> new Responder(status)), RESPONDER);
   }
 
   CompletionStage<NodeStatus> of(String voterId, Duration timeout) {
     try {
       return fetch(voterId, List.of(), MachineClient.deadline(System::nanoTime, timeout));
-    } catch (NotAppliedException badTimeout) {
-      return CompletableFuture.failedFuture(badTimeout);
+    } catch (NotAppliedException | IllegalArgumentException badTimeoutOrAddress) {
+      return CompletableFuture.failedFuture(badTimeoutOrAddress);
     }
   }
 
   private CompletionStage<NodeStatus> fetch(String id, List<GroupStatus> earlier, long deadline) {
-    String address = node.voterAddresses().getOrDefault(id, settings.voters().get(id));
+    String address = addressOf.apply(id);
     long left = deadline - System.nanoTime();
     if (address == null) {
       return CompletableFuture.failedFuture(
@@ -83,12 +83,12 @@ record RemoteStatus(
   }
 
   private static final class Responder extends AbstractActor {
-    private final Node node;
+    private final Supplier<NodeStatus> status;
     private final long maxBytes =
         ArteryLink.payloadBytes(getContext().getSystem().settings().config());
 
-    Responder(Node node) {
-      this.node = node;
+    Responder(Supplier<NodeStatus> status) {
+      this.status = status;
     }
 
     @Override
@@ -98,7 +98,7 @@ record RemoteStatus(
               String.class,
               after ->
                   getSender()
-                      .tell(StatusPage.encode(node.status(), after, maxBytes), ActorRef.noSender()))
+                      .tell(StatusPage.encode(status.get(), after, maxBytes), ActorRef.noSender()))
           .build();
     }
   }

@@ -70,7 +70,13 @@ record Startup(Node node, RemoteStatus remoteStatus) {
         ClusterHints.subscribe(classic, Cluster.get(classic), node);
       }
     }
-    return new Startup(node, RemoteStatus.start(classic, settings, node, CALLBACKS));
+    RemoteStatus.respond(classic, node::status);
+    return new Startup(
+        node,
+        new RemoteStatus(
+            classic,
+            id -> node.voterAddresses().getOrDefault(id, settings.voters().get(id)),
+            CALLBACKS));
   }
 
   static ThreadFactory daemons(String name) {

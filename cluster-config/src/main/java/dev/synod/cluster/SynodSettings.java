@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.apache.pekko.ConfigurationException;
 
 /**
@@ -40,6 +41,7 @@ record SynodSettings(
 
   private static final String OWN_JOURNAL = "synod.journal";
   private static final String OWN_SNAPSHOT_STORE = "synod.snapshot-store";
+  private static final Pattern PLUGIN_ID = Pattern.compile("[\\w-]+(\\.[\\w-]+)*");
   private static final String EXAMPLE =
       "Name each voter and its Artery address, as in synod.voters { a = \"orders-0:17355\","
           + " b = \"orders-1:17355\", c = \"orders-2:17355\" }.";
@@ -135,7 +137,7 @@ record SynodSettings(
   /** Checks that the plugin exists, and finds its directory if it is Synod's own. */
   private static Optional<Path> directoryOf(Config config, String pluginKey, String own) {
     String plugin = config.getString(pluginKey);
-    if (plugin.isBlank() || !config.hasPath(plugin + ".class")) {
+    if (!PLUGIN_ID.matcher(plugin).matches() || !config.hasPath(plugin + ".class")) {
       throw bad(
           pluginKey,
           "No plugin is configured under \"%s\". Put its jar on the class path, or use \"%s\"."

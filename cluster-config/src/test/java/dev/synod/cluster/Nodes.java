@@ -33,7 +33,6 @@ final class Nodes implements AutoCloseable {
       """
       pekko.actor.provider = remote
       pekko.actor.serialization-bindings."dev.synod.cluster.Counter$Json" = jackson-json
-      pekko.remote.warn-about-direct-use = off
       pekko.remote.artery.canonical.hostname = 127.0.0.1
       pekko.remote.artery.advanced {
         shutdown-flush-timeout = 50ms

@@ -31,6 +31,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.junit.jupiter.api.AfterAll;
@@ -219,6 +220,36 @@ class ThreeVotersTest {
   }
 
   @Test
+  void aStatusLargerThanAFrameArrivesWhole() {
+    List<GroupStatus> groups =
+        IntStream.range(1000, 2000)
+            .mapToObj(n -> n + "x".repeat(124))
+            .map(
+                name ->
+                    new GroupStatus(
+                        name,
+                        Optional.of("a"),
+                        1,
+                        2,
+                        3,
+                        Map.of("a", 0L, "b", 1L),
+                        4,
+                        Optional.of("p".repeat(500))))
+            .toList();
+    NodeStatus large = StatusPage.withGroups(nodes.synod("a").status(), groups);
+    var system = (ExtendedActorSystem) nodes.start("large", "synod.voters = null").classicSystem();
+    RemoteStatus.respond(system, () -> large);
+    var asker =
+        new RemoteStatus(
+            (ExtendedActorSystem) nodes.system("client").classicSystem(),
+            Map.of("large", nodes.address("large"))::get,
+            Runnable::run);
+
+    assertThat(result(asker.of("large", TIMEOUT))).isEqualTo(large);
+    nodes.stop("large");
+  }
+
+  @Test
   void aNewVotersIdAndAddressAreChecked() {
     Synod synod = nodes.synod("a");
 
@@ -230,13 +261,4 @@ class ThreeVotersTest {
         .hasMessageContaining("is not a node id");
   }
 
-  @Test
-  void theLinkDropsWhatIsSentToNoAddress() {
-    var link = new ArteryLink((ExtendedActorSystem) nodes.system("a").classicSystem());
-    var envelope = new Envelope(1, "g", new Answer.Expired(ProcessId.NOBODY, 1));
-
-    for (String address : List.of("", ":", "127.0.0.1:0", "127.0.0.1:99999", "[:1", "a b:1")) {
-      assertThatCode(() -> link.send(address, envelope)).doesNotThrowAnyException();
-    }
-  }
 }

@@ -1,0 +1,73 @@
+package dev.synod.cluster;
+
+import static dev.synod.cluster.Nodes.TIMEOUT;
+import static dev.synod.cluster.Nodes.result;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.synod.machine.NotAppliedException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class TlsTest {
+  private static final String PASSWORD = "only-for-this-test";
+
+  @TempDir Path root;
+
+  @Test
+  void votersAgreeOverMutualTlsAndANodeWithoutTheCertificateIsKeptOut() throws Exception {
+    Path members = keyStore("members");
+    Path stranger = keyStore("stranger");
+    var key = DecisionKey.create(String.class, "region");
+    try (var nodes = new Nodes(root, tls(members, members), "a", "b", "c")) {
+      // It trusts the voters, so only their check of its certificate can keep it out.
+      nodes.start("stranger", tls(stranger, members));
+      nodes.startVoters().leader();
+
+      assertThatThrownBy(
+              () -> result(nodes.synod("stranger").decide(key, "theirs", Duration.ofSeconds(2))))
+          .hasCauseInstanceOf(NotAppliedException.class);
+      assertThat(nodes.synod("stranger").status().clusterId()).isEmpty();
+      nodes.stop("stranger");
+      assertThat(result(nodes.start("client").synod("client").decide(key, "ours", TIMEOUT)))
+          .isEqualTo("ours");
+    }
+  }
+
+  private static String tls(Path keys, Path trusted) {
+    return """
+    pekko.remote.artery.transport = tls-tcp
+    pekko.remote.artery.ssl.config-ssl-engine {
+      key-store = "%s", trust-store = "%s"
+      key-store-password = %s, key-password = %s, trust-store-password = %s
+      protocol = TLSv1.3, enabled-algorithms = [TLS_AES_128_GCM_SHA256]
+    }
+    """
+        .formatted(keys, trusted, PASSWORD, PASSWORD, PASSWORD);
+  }
+
+  private Path keyStore(String name) throws IOException, InterruptedException {
+    Path store = root.resolve(name + ".p12");
+    Process keytool =
+        new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "keytool").toString(),
+                "-genkeypair",
+                "-keyalg",
+                "EC",
+                "-dname",
+                "CN=" + name,
+                "-storepass",
+                PASSWORD,
+                "-keystore",
+                store.toString())
+            .redirectErrorStream(true)
+            .start();
+    byte[] output = keytool.getInputStream().readAllBytes();
+    assertThat(keytool.waitFor()).as(new String(output, UTF_8)).isZero();
+    return store;
+  }
+}
