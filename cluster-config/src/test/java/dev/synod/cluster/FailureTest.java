@@ -14,14 +14,12 @@ import dev.synod.machine.OutcomeUnknownException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
-import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.testkit.typed.javadsl.TestProbe;
+import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
-import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.cluster.Cluster;
 import org.apache.pekko.cluster.MemberStatus;
 import org.apache.pekko.remote.artery.QuarantinedEvent;
@@ -106,6 +104,8 @@ class FailureTest {
               leader-actions-interval = 50ms
               periodic-tasks-initial-delay = 50ms
               run-coordinated-shutdown-when-down = off
+              unreachable-nodes-reaper-interval = 50ms
+              failure-detector { heartbeat-interval = 100ms, acceptable-heartbeat-pause = 500ms }
             }
             """;
     try (var nodes = new Nodes(root, settings, "a", "b", "c")) {
@@ -124,9 +124,9 @@ class FailureTest {
           others.stream().map(nodes::system).map(FailureTest::quarantinesOn).toList();
 
       var address = nodes.system(downed).address();
-      nodes.stop(downed);
       cluster.down(address);
       quarantines.forEach(probe -> probe.receiveMessage(TIMEOUT));
+      nodes.stop(downed);
       String successor = nodes.leader();
 
       nodes.start(downed);
@@ -138,7 +138,10 @@ class FailureTest {
 
   private static TestProbe<QuarantinedEvent> quarantinesOn(ActorSystem<?> system) {
     var probe = TestProbe.create(QuarantinedEvent.class, system);
-    system.classicSystem().getEventStream().subscribe(Adapter.toClassic(probe.getRef()), QuarantinedEvent.class);
+    system
+        .classicSystem()
+        .getEventStream()
+        .subscribe(Adapter.toClassic(probe.getRef()), QuarantinedEvent.class);
     return probe;
   }
 }

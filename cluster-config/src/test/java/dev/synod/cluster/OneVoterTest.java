@@ -21,10 +21,10 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.pekko.ConfigurationException;
-import org.apache.pekko.actor.ActorSystem;
-import org.apache.pekko.actor.Props;
 import org.apache.pekko.Done;
+import org.apache.pekko.actor.ActorSystem;
 import org.apache.pekko.actor.CoordinatedShutdown;
+import org.apache.pekko.actor.Props;
 import org.apache.pekko.cluster.Cluster;
 import org.apache.pekko.cluster.MemberStatus;
 import org.apache.pekko.persistence.AbstractPersistentActor;
@@ -131,7 +131,8 @@ class OneVoterTest {
         .hasMessageContainingAll("synod.data-dir", "in use by a running process")
         .hasCauseInstanceOf(StorageException.Locked.class);
     nodes.stop("a");
-    assertThatThrownBy(() -> result(first.decide(DecisionKey.create(String.class, "late"), "us", TIMEOUT)))
+    assertThatThrownBy(
+            () -> result(first.decide(DecisionKey.create(String.class, "late"), "us", TIMEOUT)))
         .hasCauseInstanceOf(NotAppliedException.class);
 
     String renamed = "synod.node-id = z, synod.voters { z = \"127.0.0.1:1\", a = null }";
@@ -173,7 +174,10 @@ class OneVoterTest {
 
   @Test
   void aLoneVoterServesWhileItLeavesTheCluster() {
-    var system = nodes.start("a", "pekko.actor.provider = cluster, pekko.cluster.leader-actions-interval = 50ms, pekko.cluster.periodic-tasks-initial-delay = 50ms");
+    var system =
+        nodes.start(
+            "a",
+            "pekko.actor.provider = cluster, pekko.cluster.leader-actions-interval = 50ms, pekko.cluster.periodic-tasks-initial-delay = 50ms");
     Synod synod = nodes.synod("a");
     Cluster cluster = Cluster.get(system);
     cluster.join(cluster.selfAddress());
@@ -183,7 +187,11 @@ class OneVoterTest {
         .addTask(
             CoordinatedShutdown.PhaseClusterExitingDone(),
             "decide",
-            () -> synod.decide(KEY, "eu", TIMEOUT).thenAccept(decided::complete).thenApply(done -> Done.done()));
+            () ->
+                synod
+                    .decide(KEY, "eu", TIMEOUT)
+                    .thenAccept(decided::complete)
+                    .thenApply(done -> Done.done()));
 
     nodes.stop("a");
 

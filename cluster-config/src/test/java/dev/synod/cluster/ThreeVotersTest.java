@@ -4,14 +4,10 @@ import static dev.synod.cluster.Nodes.TIMEOUT;
 import static dev.synod.cluster.Nodes.eventually;
 import static dev.synod.cluster.Nodes.result;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.synod.calls.Answer;
 import dev.synod.cluster.Counter.Add;
 import dev.synod.cluster.Counter.Total;
-import dev.synod.core.Envelope;
-import dev.synod.core.ProcessId;
 import dev.synod.machine.Applied;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
@@ -260,5 +256,4 @@ class ThreeVotersTest {
         .hasCauseInstanceOf(NotAppliedException.class)
         .hasMessageContaining("is not a node id");
   }
-
 }
