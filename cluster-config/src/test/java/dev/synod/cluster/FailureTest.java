@@ -44,6 +44,7 @@ class FailureTest {
       result(nodes.synod(nodes.leader()).decide(FIRST, "one", TIMEOUT));
 
       // Only the closed connection tells the others.
+      eventually().until(() -> connectedTripwires() == 5 * 4);
       nodes.stop(nodes.leader());
       nodes.stop(nodes.leader());
       String third = nodes.leader();
@@ -134,6 +135,14 @@ class FailureTest {
       nodes.stop(others.stream().filter(id -> !id.equals(successor)).toArray(String[]::new));
       assertThat(result(nodes.synod(downed).decide(SECOND, "two", TIMEOUT))).isEqualTo("two");
     }
+  }
+
+  private static long connectedTripwires() {
+    return Thread.getAllStackTraces().values().stream()
+        .flatMap(Stream::of)
+        .filter(frame -> frame.getClassName().equals(Tripwire.class.getName()))
+        .filter(frame -> frame.getMethodName().equals("awaitClose"))
+        .count();
   }
 
   private static TestProbe<QuarantinedEvent> quarantinesOn(ActorSystem<?> system) {
