@@ -60,6 +60,7 @@ record Startup(Node node, RemoteStatus remoteStatus) {
         system.systemActorOf(
             node.behavior(), "synod", DispatcherSelector.fromConfig(CONTROL_DISPATCHER));
 
+    SynodLease.releaseOnShutdown(classic, node.leases());
     HandOver.onShutdown(classic, settings, node, Adapter.toClassic(root));
     if (settings.nodeId().isPresent()) {
       if (settings.watchConnections()

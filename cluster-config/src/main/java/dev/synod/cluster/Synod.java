@@ -1,5 +1,6 @@
 package dev.synod.cluster;
 
+import dev.synod.lease.Leases;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
@@ -8,6 +9,7 @@ import dev.synod.node.Node;
 import dev.synod.status.NodeStatus;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.apache.pekko.Done;
@@ -86,6 +88,18 @@ public final class Synod implements Extension {
    */
   public <S, C, R> MachineRef<C, R> init(String name, StateMachine<S, C, R> machine) {
     return node.init(name, machine);
+  }
+
+  /**
+   * Present while this node holds the lease of this name. Each new holder's token is larger, so a
+   * store that refuses smaller ones than it has seen is safe from a holder that was paused.
+   */
+  public OptionalLong fencingToken(String leaseName) {
+    return leases().fencingToken(leaseName);
+  }
+
+  Leases leases() {
+    return node.leases();
   }
 
   /**

@@ -1,0 +1,110 @@
+package dev.synod.cluster;
+
+import dev.synod.lease.LeaseOwner;
+import dev.synod.lease.LeaseTiming;
+import dev.synod.lease.Leases;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import org.apache.pekko.Done;
+import org.apache.pekko.actor.ActorSystem;
+import org.apache.pekko.actor.CoordinatedShutdown;
+import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.coordination.lease.LeaseException;
+import org.apache.pekko.coordination.lease.LeaseSettings;
+import org.apache.pekko.coordination.lease.LeaseTimeoutException;
+import org.apache.pekko.coordination.lease.TimeoutSettings;
+import org.apache.pekko.coordination.lease.javadsl.Lease;
+
+/**
+ * The Pekko lease that {@code synod.lease} names. Get one from Pekko's {@code LeaseProvider}.
+ *
+ * <p>Each instance is an owner of its own, whatever its owner name: it excludes all others in this
+ * JVM, in other JVMs, and in a later run of this one.
+ */
+public final class SynodLease extends Lease {
+  /** Well within the five seconds that Pekko gives the phase. */
+  private static final Duration SHUTDOWN_TIMEOUT = Duration.ofSeconds(2);
+
+  private final LeaseSettings settings;
+  private final LeaseOwner owner;
+
+  /** Called by {@code LeaseProvider}. */
+  public SynodLease(LeaseSettings settings, ExtendedActorSystem system) {
+    this.settings = settings;
+    TimeoutSettings timeouts = settings.timeoutSettings();
+    var timing =
+        new LeaseTiming(
+            timeouts.getHeartbeatTimeout(),
+            timeouts.getHeartbeatInterval(),
+            timeouts.getOperationTimeout());
+    owner = Synod.get(system).leases().owner(settings.leaseName(), timing);
+  }
+
+  /**
+   * Frees what is still held once Sharding and Singleton have stopped. Pekko does not wait for them
+   * on a node that was downed, so there the leases are left to expire.
+   */
+  static void releaseOnShutdown(ActorSystem system, Leases leases) {
+    CoordinatedShutdown shutdown = CoordinatedShutdown.get(system);
+    shutdown.addTask(
+        CoordinatedShutdown.PhaseClusterShutdown(),
+        "synod-release-leases",
+        () ->
+            shutdown
+                    .getShutdownReason()
+                    .equals(Optional.of(CoordinatedShutdown.clusterDowningReason()))
+                ? CompletableFuture.completedFuture(Done.done())
+                : leases.releaseAll(SHUTDOWN_TIMEOUT));
+  }
+
+  @Override
+  public LeaseSettings getSettings() {
+    return settings;
+  }
+
+  @Override
+  public CompletionStage<Boolean> acquire() {
+    return inPekkosTerms("acquire", owner.acquire(null));
+  }
+
+  @Override
+  public CompletionStage<Boolean> acquire(Consumer<Optional<Throwable>> leaseLostCallback) {
+    return inPekkosTerms(
+        "acquire",
+        owner.acquire(reason -> leaseLostCallback.accept(Optional.of(new LeaseException(reason)))));
+  }
+
+  @Override
+  public CompletionStage<Boolean> release() {
+    return inPekkosTerms("release", owner.release());
+  }
+
+  @Override
+  public boolean checkLease() {
+    return owner.token().isPresent();
+  }
+
+  private CompletionStage<Boolean> inPekkosTerms(String verb, CompletionStage<Boolean> call) {
+    // A derived stage would hand Scala callers the failure inside a CompletionException.
+    var result = new CompletableFuture<Boolean>();
+    call.whenComplete(
+        (value, failure) -> {
+          if (failure == null) {
+            result.complete(value);
+            return;
+          }
+          String message =
+              "Cannot %s the lease \"%s\". %s"
+                  .formatted(verb, settings.leaseName(), failure.getMessage());
+          result.completeExceptionally(
+              failure instanceof TimeoutException
+                  ? new LeaseTimeoutException(message)
+                  : new LeaseException(message));
+        });
+    return result;
+  }
+}
