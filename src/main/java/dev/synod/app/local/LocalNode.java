@@ -1,0 +1,144 @@
+package dev.synod.app.local;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+
+/** One node of a {@link LocalCluster}. Its address and directory outlast its JVMs. */
+public final class LocalNode {
+  private final String id;
+  private final int port;
+  private final Path home;
+  private volatile @Nullable Jvm jvm;
+
+  LocalNode(String id, int port, Path home) {
+    this.id = id;
+    this.port = port;
+    this.home = home;
+  }
+
+  public String id() {
+    return id;
+  }
+
+  public int port() {
+    return port;
+  }
+
+  public String address() {
+    return LocalCluster.HOST + ":" + port;
+  }
+
+  public Path dataDir() {
+    return home.resolve(id);
+  }
+
+  /** The configuration that it was last started with. */
+  public Path configFile() {
+    return home.resolve(id + ".conf");
+  }
+
+  /** What all its JVMs have logged. */
+  public Path logFile() {
+    return home.resolve(id + ".log");
+  }
+
+  public boolean isRunning() {
+    Jvm current = jvm;
+    return current != null && current.process().isAlive();
+  }
+
+  public long pid() {
+    return running().process().pid();
+  }
+
+  /** Runs a task in the node and waits for its value. */
+  public <T> T get(Task<T> task) {
+    return this.<T>submit(task).join();
+  }
+
+  /**
+   * Starts a task in the node. The result is the outcome of its stage, or a {@link
+   * NodeGoneException}. Tasks begin in order, on one thread, so they should not block.
+   */
+  public <T> CompletableFuture<T> call(Task<? extends CompletionStage<T>> task) {
+    return submit(task);
+  }
+
+  @SuppressWarnings("unchecked") // The other JVM returns what the task did.
+  private <T> CompletableFuture<T> submit(Task<?> task) {
+    Jvm current = jvm;
+    return current == null
+        ? CompletableFuture.failedFuture(new NodeGoneException(logFile()))
+        : (CompletableFuture<T>)
+            current.submit(task).orTimeout(LocalCluster.PATIENCE.toSeconds(), SECONDS);
+  }
+
+  /** Sends SIGKILL, if it runs, and waits for its end. */
+  public void kill() {
+    Jvm current = jvm;
+    if (current != null) {
+      current.process().destroyForcibly().onExit().join();
+    }
+  }
+
+  /** Sends SIGTERM, and waits for its orderly end. */
+  public void stop() {
+    Process process = running().process();
+    // Process.destroy would also close the pipe, which ends the node at once.
+    process.toHandle().destroy();
+    process.onExit().orTimeout(LocalCluster.PATIENCE.toSeconds(), SECONDS).join();
+  }
+
+  /** Sends SIGSTOP. */
+  public void pause() {
+    signal("STOP");
+  }
+
+  /** Sends SIGCONT. */
+  public void resume() {
+    signal("CONT");
+  }
+
+  private void signal(String name) {
+    try {
+      var kill = new ProcessBuilder("sh", "-c", "kill -%s %d".formatted(name, pid()));
+      if (kill.start().onExit().join().exitValue() != 0) {
+        throw new NodeGoneException(logFile());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  void launch(String configuration, List<String> jvmOptions) {
+    if (isRunning()) {
+      throw new IllegalStateException(id + " is already running");
+    }
+    try {
+      jvm = new Jvm(Files.writeString(configFile(), configuration), logFile(), jvmOptions);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private Jvm running() {
+    Jvm current = jvm;
+    if (current == null || !current.process().isAlive()) {
+      throw new NodeGoneException(logFile());
+    }
+    return current;
+  }
+
+  @Override
+  public String toString() {
+    return id;
+  }
+}

@@ -1,0 +1,5 @@
+/** The command line. */
+@NullMarked
+package dev.synod.app;
+
+import org.jspecify.annotations.NullMarked;
