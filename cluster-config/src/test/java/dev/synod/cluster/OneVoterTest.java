@@ -199,6 +199,28 @@ class OneVoterTest {
   }
 
   @Test
+  void theResolverMayAskForItsLeaseWhileTheSystemIsStillStarting() {
+    var system =
+        nodes.start(
+            "a",
+            """
+            pekko.actor.provider = cluster
+            pekko.cluster {
+              downing-provider-class = org.apache.pekko.cluster.sbr.SplitBrainResolverProvider
+              split-brain-resolver.active-strategy = lease-majority
+              split-brain-resolver.lease-majority.lease-implementation = synod.lease
+              leader-actions-interval = 50ms
+              periodic-tasks-initial-delay = 50ms
+            }
+            """);
+    Cluster cluster = Cluster.get(system);
+    cluster.join(cluster.selfAddress());
+
+    eventually().until(() -> cluster.selfMember().status() == MemberStatus.up());
+    assertThat(result(nodes.synod("a").decide(KEY, "eu", TIMEOUT))).isEqualTo("eu");
+  }
+
+  @Test
   void metricsAndReadinessFollowTheNode() {
     var system = nodes.start("a", "");
     var registry = new SimpleMeterRegistry();
