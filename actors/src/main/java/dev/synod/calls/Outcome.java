@@ -1,5 +1,7 @@
 package dev.synod.calls;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** What came of one command or query at a replica. */
 public sealed interface Outcome {
   /** The reply itself, for a caller in the replica's JVM. */
@@ -26,6 +28,8 @@ public sealed interface Outcome {
 
     public Failed {
       reason = reason.length() > MAX_REASON ? reason.substring(0, MAX_REASON) : reason;
+      // Half of a surrogate pair, which the cut may leave, could be neither sent nor snapshotted.
+      reason = new String(reason.getBytes(UTF_8), UTF_8);
     }
 
     @Override
