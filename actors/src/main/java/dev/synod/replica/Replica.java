@@ -107,7 +107,9 @@ public final class Replica {
   private Behavior<Delivery> advance(long slot, Runnable step) {
     try {
       step.run();
-    } catch (RuntimeException | LinkageError | StackOverflowError e) {
+    } catch (OutOfMemoryError fatal) {
+      throw fatal;
+    } catch (RuntimeException | Error e) {
       String reason = "It cannot apply slot %d: %s".formatted(slot, e);
       LOG.error("The replica of \"{}\" has stopped. {}", host.group(), reason, e);
       host.gauges().problem(Optional.of("The replica has stopped. " + reason));

@@ -35,7 +35,9 @@ final class RunningMachine<S, C, R> {
     try {
       R reply = hosted.machine().query(state, (C) codec.decode(payload));
       return new Outcome.Returned(Objects.requireNonNull(reply, "a reply must not be null"));
-    } catch (Exception | AssertionError | StackOverflowError e) {
+    } catch (OutOfMemoryError fatal) {
+      throw fatal;
+    } catch (Exception | Error e) {
       return new Outcome.Thrown(e);
     }
   }
