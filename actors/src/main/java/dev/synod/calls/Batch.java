@@ -107,6 +107,9 @@ public final class Batch {
       throw new IllegalArgumentException("Expected one batch, but found " + batches.size());
     }
     Batch batch = batches.get(0);
+    if (batch.opensSession() && batch.holdsQueries()) {
+      throw new IllegalArgumentException("A batch of queries cannot open a session");
+    }
     Objects.requireNonNull(batch.opensSession() ? batch.limits() : batch.commands());
     return batch;
   }
