@@ -51,7 +51,9 @@ final class WritePhase {
     written = decided;
     chosen = decided;
     for (ProcessId voter : configuration.voters()) {
-      windows.put(voter, new FollowerWindow(wiring.tuning().windowBytes()));
+      // The leader has nobody to ask for a slot that was held back and then chosen without it.
+      long limit = voter.equals(wiring.self()) ? Long.MAX_VALUE : wiring.tuning().windowBytes();
+      windows.put(voter, new FollowerWindow(limit));
     }
     found.forEach(value -> write(value, true));
     recovered = written;
