@@ -72,19 +72,23 @@ public final class SynodSerializer extends SerializerWithStringManifest
 
   @Override
   public Object fromBinary(byte[] bytes, String manifest) throws NotSerializableException {
-    return read(manifest, reader -> reader.readValue(bytes));
+    return read(manifest, ByteBuffer.wrap(bytes), reader -> reader.readValue(bytes));
   }
 
   @Override
   public Object fromBinary(ByteBuffer buffer, String manifest) throws NotSerializableException {
-    return read(manifest, reader -> reader.readValue(new ByteBufferBackedInputStream(buffer)));
+    return read(
+        manifest,
+        buffer.duplicate(),
+        reader -> reader.readValue(new ByteBufferBackedInputStream(buffer)));
   }
 
   private static ObjectWriter writerFor(Object value) {
     return WRITERS.computeIfAbsent(value.getClass(), Cbor.MAPPER::writerFor);
   }
 
-  private static Object read(String manifest, Source source) throws NotSerializableException {
+  private static Object read(String manifest, ByteBuffer view, Source source)
+      throws NotSerializableException {
     Class<?> type = Catalog.MANIFESTS.get(manifest);
     if (type == null) {
       throw new NotSerializableException(
@@ -92,6 +96,7 @@ public final class SynodSerializer extends SerializerWithStringManifest
               .formatted(manifest));
     }
     try {
+      Screen.check(view);
       return Objects.requireNonNull(
           source.readWith(READERS.computeIfAbsent(type, Cbor.MAPPER::readerFor)), "it is null");
     } catch (IOException | RuntimeException e) {
