@@ -1,0 +1,96 @@
+package dev.synod;
+
+import static dev.synod.fixture.Cast.A;
+import static dev.synod.fixture.Cast.B;
+import static dev.synod.fixture.Cast.TUNING;
+import static dev.synod.fixture.Cast.VOTERS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.synod.consensus.EpochMessage;
+import dev.synod.consensus.LoggedEpochChange;
+import dev.synod.consensus.LoggedEpochConsensus;
+import dev.synod.consensus.LoggedLeaderDrivenConsensus;
+import dev.synod.consensus.Wiring;
+import dev.synod.core.Epoch;
+import dev.synod.detector.EventualLeaderDetector;
+import dev.synod.fixture.LayerTest;
+import dev.synod.fixture.Product;
+import dev.synod.fixture.Samples;
+import dev.synod.fixture.TestDisk;
+import dev.synod.link.StubbornBroadcast;
+import dev.synod.link.StubbornLinks;
+import dev.synod.log.SnapshotTransfer;
+import java.time.Duration;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.Behavior;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Java 17 does not check a dispatch table for missing cases. These tests send each case of a sealed
+ * input, and {@link LayerTest} fails them on any that is unhandled.
+ */
+class EveryInputTest extends LayerTest<Object> {
+  @Test
+  void theLinks() {
+    sendEach(
+        StubbornLinks.Input.class, () -> StubbornLinks.create(TUNING, neighbour(), neighbour()));
+    sendEach(StubbornBroadcast.Input.class, () -> StubbornBroadcast.create(neighbour()));
+  }
+
+  @Test
+  void theDetector() {
+    var host = new EventualLeaderDetector.Host(A, 1, TUNING, () -> 0, () -> true);
+    sendEach(
+        EventualLeaderDetector.Input.class,
+        () -> EventualLeaderDetector.create(host, VOTERS, (to, beat) -> {}, neighbour()));
+  }
+
+  @Test
+  void epochChange() {
+    sendEach(
+        LoggedEpochChange.Input.class,
+        () -> LoggedEpochChange.create(A, disk.store(), links(), neighbour()));
+  }
+
+  @Test
+  void epochConsensus() {
+    var wiring =
+        new Wiring(A, TUNING, Duration.ZERO, VOTERS::voters, links(), neighbour(), neighbour());
+    // Outside their epoch, one clause takes all messages.
+    var init =
+        new LoggedEpochConsensus.Init(new Epoch(Samples.of(EpochMessage.Read.class).ets(), B));
+    sendEach(
+        LoggedEpochConsensus.Input.class,
+        () -> LoggedEpochConsensus.create(wiring, VOTERS, new TestDisk().store()),
+        init);
+  }
+
+  @Test
+  void leaderDrivenConsensus() {
+    sendEach(
+        LoggedLeaderDrivenConsensus.Input.class,
+        () ->
+            LoggedLeaderDrivenConsensus.create(
+                A, new TestDisk().store(), Duration.ZERO, neighbour(), neighbour()));
+  }
+
+  @Test
+  void snapshotTransfer() {
+    sendEach(
+        SnapshotTransfer.Input.class,
+        () -> SnapshotTransfer.create(A, TUNING, VOTERS::voters, links(), neighbour()));
+  }
+
+  private <T> void sendEach(Class<T> input, Supplier<Behavior<T>> layer, Object... before) {
+    assertThat(Product.subtypesOf(input)).isNotEmpty();
+    for (Class<?> type : Product.subtypesOf(input)) {
+      ActorRef<Object> actor = spawn(layer.get()).unsafeUpcast();
+      Stream.of(before).forEach(actor::tell);
+      actor.tell(Samples.of(type));
+      then().as(type.getName()).noneMatch(Stopped.class::isInstance);
+      stop(actor);
+    }
+  }
+}
