@@ -54,7 +54,7 @@ final class CatchUp {
 
   /** The part of an answer that continues this process's own run of decisions. */
   List<Entry> news(Learn learn, long chosen) {
-    timers.cancel(new LoggedEpochConsensus.AskTimedOut());
+
     var entries = new ArrayList<Entry>();
     long slot = learn.after();
     for (Value value : learn.values()) {
@@ -62,6 +62,18 @@ final class CatchUp {
         entries.add(new Entry(slot, LEARNED, value));
       }
     }
+    if (!entries.isEmpty()) {
+      timers.cancel(new LoggedEpochConsensus.AskTimedOut());
+    }
     return entries;
+  }
+
+  /** Asks for the next page, or says that none is needed. Either reopens a leader's window. */
+  void acknowledge(Learn learn, long chosen) {
+    if (learn.decided() > chosen) {
+      ask(learn.sender(), chosen);
+    } else {
+      wiring.links().sendOnce(learn.sender(), new Progress(wiring.self(), chosen));
+    }
   }
 }

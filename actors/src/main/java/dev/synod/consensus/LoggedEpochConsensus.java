@@ -159,7 +159,7 @@ public final class LoggedEpochConsensus
         .onCommand(input -> input instanceof EpochMessage m && m.ets() != ets, this::uponOtherEpoch)
         .onCommand(Write.class, this::uponWrite)
         .onCommand(Flush.class, this::uponFlush)
-        .onCommand(Accept.class, this::uponAccept)
+        .onCommand(Accept.class, accept -> ifWriting(w -> w.uponAccept(accept)))
         .onCommand(Propose.class, this::uponPropose)
         .onCommand(Decided.class, this::uponDecided)
         .onCommand(Init.class, this::uponInit)
@@ -258,7 +258,13 @@ public final class LoggedEpochConsensus
     long decided = state.decided();
     if (reading != null && reading.hasMajority(decided)) {
       reading.stop();
-      writing = new WritePhase(wiring, configuration, ets, decided, reading.valuesAbove(decided));
+      writing =
+          new WritePhase(
+              wiring,
+              configuration,
+              ets,
+              () -> startUnlessActive(new AnnounceDue(), DECIDED_DELAY));
+      writing.start(decided, reading.valuesAbove(decided));
       reading = null;
     }
   }
@@ -292,13 +298,6 @@ public final class LoggedEpochConsensus
             wiring.links().sendOnce(stored.epoch().leader(), accept);
           }
         });
-  }
-
-  private Effect<AcceptorEvent, AcceptorState> uponAccept(Accept accept) {
-    if (writing != null && writing.uponAccept(accept)) {
-      startUnlessActive(new AnnounceDue(), DECIDED_DELAY);
-    }
-    return Effect().none();
   }
 
   private Effect<AcceptorEvent, AcceptorState> uponDecided(AcceptorState state, Decided decided) {
@@ -393,15 +392,11 @@ public final class LoggedEpochConsensus
   private Effect<AcceptorEvent, AcceptorState> uponLearn(Learn learn) {
     List<Entry> news = catchUp.news(learn, chosen);
     if (news.isEmpty()) {
+      catchUp.acknowledge(learn, chosen);
       return Effect().none();
     }
     return storeThen(
-        new Accepted(news, chosen + news.size()),
-        stored -> {
-          if (learn.decided() > chosen) {
-            catchUp.ask(learn.sender(), chosen);
-          }
-        });
+        new Accepted(news, chosen + news.size()), stored -> catchUp.acknowledge(learn, chosen));
   }
 
   private Effect<AcceptorEvent, AcceptorState> uponForgotten(Forgotten forgotten) {

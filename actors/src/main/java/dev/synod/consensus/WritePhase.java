@@ -1,7 +1,6 @@
 package dev.synod.consensus;
 
 import dev.synod.consensus.EpochMessage.Accept;
-import dev.synod.consensus.EpochMessage.Decided;
 import dev.synod.consensus.EpochMessage.Poll;
 import dev.synod.consensus.EpochMessage.Vouch;
 import dev.synod.consensus.EpochMessage.Write;
@@ -10,17 +9,22 @@ import dev.synod.core.ProcessId;
 import dev.synod.core.Value;
 import dev.synod.link.Topic;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The leader's clauses for WRITE, ACCEPT and DECIDED in Algorithm 5.9, and the poll for queries.
+ *
+ * <p>Under load, a small WRITE goes only to the majority that answered first last time. The others
+ * get many chosen slots in one message and one sync, and everything at each {@link #announce}.
  */
 final class WritePhase {
   private static final Topic POLL = Topic.of("POLL");
@@ -33,28 +37,32 @@ final class WritePhase {
   private final Wiring wiring;
   private final Configuration configuration;
   private final long ets;
-  private final Map<ProcessId, FollowerWindow> windows = new LinkedHashMap<>();
+  private final Runnable announceSoon;
+
+  /** The leader is among them, so it counts itself only once it has stored the value. */
+  private final Map<ProcessId, Follower> followers = new LinkedHashMap<>();
+
   private final NavigableMap<Long, Proposal> undecided = new TreeMap<>();
-  private final long recovered;
+  private Collection<ProcessId> quorum;
+  private long recovered;
   private long written;
   private long chosen;
-  private long announced;
   private boolean wroteStopMarker;
   private @Nullable Round round;
 
-  /** Starts by writing {@code found} in the slots that follow {@code decided}. */
-  WritePhase(
-      Wiring wiring, Configuration configuration, long ets, long decided, List<Value> found) {
+  WritePhase(Wiring wiring, Configuration configuration, long ets, Runnable announceSoon) {
     this.wiring = wiring;
     this.configuration = configuration;
     this.ets = ets;
+    this.announceSoon = announceSoon;
+    quorum = configuration.voters();
+    quorum.forEach(voter -> followers.put(voter, new Follower(voter, wiring, ets)));
+  }
+
+  /** Writes what the read phase found, in the slots that follow {@code decided}. */
+  void start(long decided, List<Value> found) {
     written = decided;
     chosen = decided;
-    for (ProcessId voter : configuration.voters()) {
-      // The leader has nobody to ask for a slot that was held back and then chosen without it.
-      long limit = voter.equals(wiring.self()) ? Long.MAX_VALUE : wiring.tuning().windowBytes();
-      windows.put(voter, new FollowerWindow(limit));
-    }
     found.forEach(value -> write(value, true));
     recovered = written;
     wiring.notices().tell(new Notice.Leading(ets, written + 1));
@@ -68,8 +76,7 @@ final class WritePhase {
     }
   }
 
-  /** Returns whether the followers are owed a DECIDED that can wait for the next WRITE. */
-  boolean uponAccept(Accept accept) {
+  void uponAccept(Accept accept) {
     for (long slot : accept.slots()) {
       Proposal proposal = undecided.get(slot);
       if (proposal != null && proposal.accepted().add(accept.sender()) && !isChosen(proposal)) {
@@ -80,49 +87,49 @@ final class WritePhase {
     long before = chosen;
     boolean urgent = false;
     while (!undecided.isEmpty() && isChosen(undecided.firstEntry().getValue())) {
-      urgent |= undecided.pollFirstEntry().getValue().urgent();
+      Proposal proposal = undecided.pollFirstEntry().getValue();
       wiring.links().stop(writeOf(++chosen), configuration.voters());
-    }
-    if (chosen > before) {
-      wiring.links().sendOnce(wiring.self(), new Decided(wiring.self(), ets, chosen));
+      followers.values().forEach(follower -> follower.chosen(chosen, proposal.value()));
+      quorum = proposal.accepted();
+      urgent |= proposal.urgent();
     }
     if (urgent) {
       announce();
+    } else if (chosen > before) {
+      // The others hear of it with the next WRITE, if that comes soon.
+      Objects.requireNonNull(followers.get(wiring.self())).tellDecided(chosen);
+      announceSoon.run();
     }
-    return announced < chosen;
   }
 
-  /** Sends DECIDED once. If it is lost, the periodic comparison of progress stands in. */
+  /** Sends everyone all that it is owed, and opens the race to be in the next majority. */
   void announce() {
-    if (announced < chosen) {
-      announced = chosen;
-      windows.forEach(
-          (voter, window) -> {
-            if (!voter.equals(wiring.self()) && window.isOpen()) {
-              wiring.links().sendOnce(voter, new Decided(wiring.self(), ets, chosen));
-            }
-          });
+    quorum = configuration.voters();
+    for (Follower follower : followers.values()) {
+      sendHeldBack(follower);
+      if (follower.hasRoom()) {
+        follower.tellDecided(chosen);
+      }
     }
   }
 
-  /** Reopens a follower's window, and sends it the undecided slots that were held back. */
-  void reached(ProcessId follower, long slot) {
-    FollowerWindow window = windows.get(follower);
-    if (window == null) {
-      return;
-    }
-    window.reached(slot);
-    for (var heldBack = undecided.higherEntry(window.lastSent());
-        heldBack != null && window.isOpen();
-        heldBack = undecided.higherEntry(window.lastSent())) {
-      window.sent(heldBack.getKey(), heldBack.getValue().value());
-      send(List.of(follower), heldBack.getKey(), heldBack.getValue().value());
+  /** The process holds the slots up to this one, which may reopen its window. */
+  void reached(ProcessId process, long slot) {
+    Follower follower = followers.get(process);
+    if (follower != null) {
+      boolean wasFull = !follower.hasRoom();
+      follower.reached(slot);
+      if (wasFull) {
+        sendHeldBack(follower);
+        announceSoon.run();
+      }
     }
   }
 
   void uponConfirm(long number) {
     // Past a stop marker, other voters may be deciding slots that these know nothing of.
     if (!wroteStopMarker) {
+      announce();
       round = new Round(number, Math.max(chosen, recovered), new HashSet<>());
       var poll = new Poll(wiring.self(), ets, number, chosen);
       wiring.links().broadcast(POLL, configuration.voters(), poll);
@@ -152,20 +159,33 @@ final class WritePhase {
       return;
     }
     wroteStopMarker = !configuration.after(value).equals(configuration);
+    boolean toAll = urgent || value.weight() > wiring.tuning().maxBatchBytes() / 2;
+    var recipients = new ArrayList<ProcessId>(followers.size());
+    for (Follower follower : followers.values()) {
+      if (toAll || quorum.contains(follower.id) || follower.id.equals(wiring.self())) {
+        sendHeldBack(follower);
+        if (follower.hasRoom()) {
+          follower.written(written + 1, value, chosen);
+          recipients.add(follower.id);
+        }
+      } else {
+        announceSoon.run();
+      }
+    }
     undecided.put(++written, new Proposal(value, urgent, new HashSet<>()));
-    var recipients = new ArrayList<ProcessId>(windows.size());
-    windows.forEach(
-        (voter, window) -> {
-          if (window.isOpen()) {
-            window.sent(written, value);
-            recipients.add(voter);
-          }
-        });
     send(recipients, written, value);
-    announced = chosen;
   }
 
-  /** The leader is among the recipients, so it counts itself only once it has stored the value. */
+  private void sendHeldBack(Follower follower) {
+    follower.sendSaved();
+    for (var next = undecided.higherEntry(follower.lastSent());
+        next != null && follower.hasRoom();
+        next = undecided.higherEntry(follower.lastSent())) {
+      follower.written(next.getKey(), next.getValue().value(), chosen);
+      send(List.of(follower.id), next.getKey(), next.getValue().value());
+    }
+  }
+
   private void send(List<ProcessId> to, long slot, Value value) {
     wiring.links().broadcast(writeOf(slot), to, new Write(wiring.self(), ets, slot, value, chosen));
   }
