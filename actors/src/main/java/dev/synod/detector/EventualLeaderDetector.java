@@ -31,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 public final class EventualLeaderDetector extends AbstractBehavior<EventualLeaderDetector.Input> {
   private static final long NOT_STANDING = 0;
 
+  /** The ticket of a process that is leaving. When all leave at once, one must still lead. */
+  private static final long LAST_RESORT = Long.MAX_VALUE - 1;
+
   public sealed interface Input extends Event {}
 
   /**
@@ -54,7 +57,7 @@ public final class EventualLeaderDetector extends AbstractBehavior<EventualLeade
   /** A hint that a process is gone, which spares waiting for its timeout. */
   public record Suspect(ProcessId process) implements Input {}
 
-  /** This process is leaving, and stands no more. */
+  /** This process is leaving, and leads only if no other can. */
   public record Resign() implements Input {}
 
   private record Tick() implements Input {}
@@ -154,6 +157,8 @@ public final class EventualLeaderDetector extends AbstractBehavior<EventualLeade
     ProcessId oldChoice = choice;
     if (!canLead()) {
       ticket = NOT_STANDING;
+    } else if (resigned) {
+      ticket = LAST_RESORT;
     } else if (ticket == NOT_STANDING) {
       ticket = ++highestTicket;
     }
@@ -166,8 +171,7 @@ public final class EventualLeaderDetector extends AbstractBehavior<EventualLeade
   }
 
   private boolean canLead() {
-    return !resigned
-        && configuration.isMajority(voter -> voter.equals(host.self()) || viewOf(voter) != null)
+    return configuration.isMajority(voter -> voter.equals(host.self()) || viewOf(voter) != null)
         && host.canWrite().getAsBoolean();
   }
 

@@ -215,9 +215,7 @@ public final class Node {
     }
   }
 
-  /**
-   * This node is about to stop: it goes on voting, but hands leadership over and never takes it.
-   */
+  /** This node is about to stop: it goes on voting, but leads only if no other voter can. */
   public void resign() {
     switchboard.leaving = true;
     switchboard.tellVoter(new Voter.Changed());

@@ -37,6 +37,10 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
   private static final Decided DECIDED = new Decided(B, 2, 1);
   private static final Object ACCEPTED = sent(B, accept(A, 2, 1L));
 
+  private static Object toldC(long decided) {
+    return sent(C, new Progress(A, decided));
+  }
+
   @BeforeEach
   void enterEpochTwo() {
     upon(init(2, B)).isEmpty();
@@ -47,7 +51,7 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
     upon(WRITE_X).containsExactly(ACCEPTED);
     upon(DECIDED, DECIDED).containsExactly(chosen(1, X), decide(1));
     long writes = disk.writes();
-    upon(DECIDED, new Learn(C, 0, List.of(X), 1)).isEmpty();
+    upon(DECIDED, new Learn(C, 0, List.of(X), 1)).containsExactly(toldC(1));
     assertThat(disk.writes()).isEqualTo(writes);
   }
 
@@ -161,7 +165,7 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
   void departureDecidedNeverMarksAValueOfAnOlderEpoch() {
     upon(WRITE_X);
     upon(init(3, C), new Decided(C, 3, 1)).containsExactly(sent(C, new Ask(A, 0)));
-    upon(new Learn(C, 0, List.of(Y), 1)).containsExactly(chosen(1, Y), decide(1));
+    upon(new Learn(C, 0, List.of(Y), 1)).containsExactly(chosen(1, Y), decide(1), toldC(1));
     restart().contains(chosen(1, Y));
   }
 
@@ -176,7 +180,7 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
   @Test
   void aWriteStillWaitingForItsStoreNeverOverwritesALearnedValue() {
     upon(WRITE_X, new Learn(C, 0, List.of(Y), 1))
-        .containsExactly(chosen(1, Y), decide(1), ACCEPTED);
+        .containsExactly(chosen(1, Y), decide(1), toldC(1), ACCEPTED);
     restart().contains(chosen(1, Y));
   }
 
@@ -218,7 +222,7 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
     upon(new Learn(C, 0, List.of(X), 3))
         .containsExactly(chosen(1, X), decide(1), sent(C, new Ask(A, 1)));
     upon(new Learn(C, 0, List.of(X, Y, Z), 3))
-        .containsExactly(chosen(2, Y), chosen(3, Z), decide(3));
+        .containsExactly(chosen(2, Y), chosen(3, Z), decide(3), toldC(3));
   }
 
   @Test
@@ -241,7 +245,8 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
     var marker = Value.stopMarker(Cast.WITHOUT_C);
     upon(new Write(B, 2, 2, Y, 0));
     upon(new Learn(C, 0, List.of(marker), 1))
-        .containsExactly(chosen(1, marker), decide(1), new Notice.Configured(Cast.WITHOUT_C));
+        .containsExactly(
+            chosen(1, marker), decide(1), new Notice.Configured(Cast.WITHOUT_C), toldC(1));
     upon(new Read(B, 2, 1), init(3, C), new Read(C, 3, 1)).isEmpty();
 
     restart().startsWith(new Notice.Configured(Cast.WITHOUT_C));

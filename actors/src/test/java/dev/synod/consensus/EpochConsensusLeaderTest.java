@@ -68,6 +68,26 @@ class EpochConsensusLeaderTest extends EpochConsensusFixture {
   }
 
   @Test
+  void departureAFollowerOutsideTheMajorityGetsChosenSlotsInOneMessage() {
+    lead();
+    upon(propose(1, X), accept(A, 4, 1L), accept(B, 4, 1L));
+    upon(propose(2, Y))
+        .containsExactly(
+            new Broadcast(new Topic("WRITE", 2), List.of(A, B), new Write(A, 4, 2, Y, 1)));
+    upon(accept(A, 4, 2L), accept(B, 4, 2L), propose(3, Z), accept(A, 4, 3L), accept(B, 4, 3L));
+    after(Duration.ofMillis(20))
+        .contains(sent(C, new CatchUpMessage.Learn(A, 1, List.of(Y, Z), 3)));
+  }
+
+  @Test
+  void departureAWriteThatTheMajorityLeavesUnansweredSoonGoesToTheRest() {
+    lead();
+    upon(propose(1, X), accept(A, 4, 1L), accept(B, 4, 1L), propose(2, Y));
+    after(Duration.ofMillis(20))
+        .contains(new Broadcast(new Topic("WRITE", 2), List.of(C), new Write(A, 4, 2, Y, 1)));
+  }
+
+  @Test
   void epc5AnAbortedReadLeadsNowhere() {
     upon(init(4, A));
     upon(new Abort(4)).containsExactly(new Stop(READ, ALL), aborted(4));

@@ -130,6 +130,16 @@ class EventualLeaderDetectorTest extends LayerTest<EventualLeaderDetector.Input>
   }
 
   @Test
+  void whenAllResignOneStillLeads() {
+    elect();
+    detectors.values().forEach(detector -> detector.tell(new Resign()));
+    pass(Duration.ZERO);
+    assertThat(detectors.keySet().stream().map(this::trustedBy).distinct())
+        .singleElement()
+        .isNotEqualTo(NOBODY);
+  }
+
+  @Test
   void theSendRateStaysFlat() {
     elect();
     for (int window = 0; window < 5; window++) {

@@ -45,7 +45,7 @@ final class ClusterHints extends AbstractActor {
 
   private void uponLeaving(MemberEvent event) {
     if (event.member().uniqueAddress().equals(cluster.selfUniqueAddress())) {
-      HandOver.resignUnlessAlone(node);
+      node.resign();
     }
   }
 

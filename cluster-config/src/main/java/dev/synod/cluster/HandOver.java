@@ -45,15 +45,8 @@ final class HandOver {
                     .thenApply(stopped -> Done.done()));
   }
 
-  /** A lone voter has no successor, and must lead until its last call has finished. */
-  static void resignUnlessAlone(Node node) {
-    if (node.status().voters().size() != 1) {
-      node.resign();
-    }
-  }
-
   private CompletionStage<Done> run() {
-    resignUnlessAlone(node);
+    node.resign();
     return awaitSettled();
   }
 
