@@ -24,6 +24,7 @@ import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.event.Logging;
 import org.apache.pekko.persistence.Persistence;
+import org.apache.pekko.serialization.SerializationExtension;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,6 +70,7 @@ final class ActorHost extends Setup {
             "simulation",
             ActorSystemSetup.create(BootstrapSetup.create(config), this, diskSetup()));
     system = Adapter.toTyped(classic);
+    SerializationExtension.get(classic);
     ((VirtualScheduler) classic.scheduler()).findCallerWith(() -> current);
     Persistence.get(classic);
     var errors =

@@ -14,7 +14,7 @@ import scala.concurrent.duration.FiniteDuration;
 final class VirtualScheduler extends AbstractScheduler {
   private static final long ONCE = 0;
 
-  private Supplier<@Nullable Incarnation> caller = () -> null;
+  private @Nullable Supplier<@Nullable Incarnation> caller;
 
   /** Named in the configuration, and created by Pekko. */
   VirtualScheduler(Config config, LoggingAdapter log, ThreadFactory threads) {}
@@ -40,8 +40,12 @@ final class VirtualScheduler extends AbstractScheduler {
     return 1_000;
   }
 
-  private Timer start(
+  private Cancellable start(
       FiniteDuration delay, long interval, Runnable task, ExecutionContext executor) {
+    if (caller == null) {
+      // Housekeeping of the starting system, such as the caches of Pekko Cluster's serializers.
+      return Cancellable.alreadyCancelled();
+    }
     Incarnation owner = caller.get();
     if (owner == null) {
       throw new IllegalStateException(
