@@ -16,9 +16,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.stream.StreamSupport;
-import org.apache.pekko.cluster.MemberStatus;
-import org.apache.pekko.cluster.typed.Cluster;
 
 /** Three JVMs agree, lose their leader, all die, and remember. Each claim is checked first. */
 public final class Demo {
@@ -52,9 +49,7 @@ public final class Demo {
     cluster.configure("include required(classpath(\"seats.conf\"))");
     cluster.onStart(BoxOffice::new);
     cluster.start(cluster.nodes());
-    for (LocalNode node : cluster.nodes()) {
-      LocalCluster.await(node + " to see three members", () -> membersUp(node) == 3);
-    }
+    cluster.awaitMembers();
     cluster.awaitReady();
     say("They have formed a Pekko Cluster, and %s leads".formatted(cluster.leader()));
   }
@@ -144,14 +139,6 @@ public final class Demo {
   /** An Optional cannot be serialized. */
   private static List<String> asList(Optional<String> value) {
     return value.stream().toList();
-  }
-
-  private static long membersUp(LocalNode node) {
-    return node.get(
-        system ->
-            StreamSupport.stream(Cluster.get(system).state().getMembers().spliterator(), false)
-                .filter(member -> member.status().equals(MemberStatus.up()))
-                .count());
   }
 
   private static DecisionKey<String> key(String name) {

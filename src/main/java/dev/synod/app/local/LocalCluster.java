@@ -18,7 +18,10 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.stream.StreamSupport;
 import org.apache.pekko.Done;
+import org.apache.pekko.cluster.MemberStatus;
+import org.apache.pekko.cluster.typed.Cluster;
 
 /**
  * Synod nodes in JVMs of their own, on loopback, joined as a Pekko Cluster.
@@ -148,6 +151,21 @@ public final class LocalCluster implements AutoCloseable {
                 .map(seed -> "\"pekko://%s@%s\"".formatted(SYSTEM_NAME, seed.address()))
                 .collect(joining(", ")),
             settings);
+  }
+
+  /** Waits until every running node sees them all as members of the Pekko Cluster. */
+  public void awaitMembers() {
+    for (LocalNode node : running()) {
+      await(node + " to see all members", () -> membersUp(node) == running().size());
+    }
+  }
+
+  private static long membersUp(LocalNode node) {
+    return node.get(
+        system ->
+            StreamSupport.stream(Cluster.get(system).state().getMembers().spliterator(), false)
+                .filter(member -> member.status().equals(MemberStatus.up()))
+                .count());
   }
 
   /** Waits until every running node says that it is ready. */
