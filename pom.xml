@@ -237,5 +237,12 @@
         </plugins>
       </build>
     </profile>
+    <!-- The benchmarks and the libraries that they compare with. See benchmarks/README.md. -->
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
   </profiles>
 </project>

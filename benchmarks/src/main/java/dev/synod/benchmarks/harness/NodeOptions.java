@@ -1,0 +1,53 @@
+package dev.synod.benchmarks.harness;
+
+import dev.synod.benchmarks.node.Library;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import picocli.CommandLine.Option;
+
+/** The options that shape the nodes' JVMs. */
+public final class NodeOptions {
+  @Option(
+      names = "--jvm",
+      paramLabel = "FLAG",
+      description =
+          "A further JVM flag for the nodes, in which {node} is the node's number. Repeatable.")
+  private List<String> extraFlags = new ArrayList<>();
+
+  @Option(
+      names = "--classpath",
+      description = "Classes that the nodes load in preference to the built ones.")
+  private String extraClasspath = "";
+
+  List<String> javaCommand(Library library, int heapMiB, int node) {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(
+        List.of(
+            "-Xms" + heapMiB + "m",
+            "-Xmx" + heapMiB + "m",
+            "-XX:+UseParallelGC",
+            "-XX:+ExitOnOutOfMemoryError",
+            "-Djava.net.preferIPv4Stack=true"));
+    Stream.of("jdk.internal.misc", "sun.nio.ch", "java.nio", "java.lang", "java.util.zip")
+        .forEach(opened -> command.add("--add-opens=java.base/" + opened + "=ALL-UNNAMED"));
+    extraFlags.forEach(flag -> command.add(flag.replace("{node}", Integer.toString(node))));
+    command.addAll(List.of("-cp", classpath(library)));
+    return command;
+  }
+
+  /** Aeron's jar holds another version of Agrona than Pekko's, so only Aeron gets it. */
+  private String classpath(Library library) {
+    Stream<String> built =
+        Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
+            .filter(entry -> library == Library.AERON || !entry.contains("aeron-all"));
+    return Stream.concat(Stream.of(extraClasspath), built)
+        .filter(entry -> !entry.isEmpty())
+        .collect(Collectors.joining(File.pathSeparator));
+  }
+}

@@ -1,0 +1,5 @@
+/** The benchmark commands. */
+@NullMarked
+package dev.synod.benchmarks;
+
+import org.jspecify.annotations.NullMarked;
