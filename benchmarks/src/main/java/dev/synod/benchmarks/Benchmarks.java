@@ -12,7 +12,16 @@ import picocli.CommandLine.ScopeType;
     description = "Measures clusters of JVMs on this machine.",
     showDefaultValues = true,
     scope = ScopeType.INHERIT,
-    subcommands = {Compare.class, Failover.class, Idle.class, Chart.class})
+    subcommands = {
+      Compare.class,
+      Failover.class,
+      Idle.class,
+      Wide.class,
+      Soak.class,
+      Restart.class,
+      Transfer.class,
+      Chart.class
+    })
 public final class Benchmarks {
   @Option(
       names = {"-h", "--help"},

@@ -5,6 +5,7 @@ import dev.synod.benchmarks.harness.CpuMeter;
 import dev.synod.benchmarks.harness.Driver;
 import dev.synod.benchmarks.node.Library;
 import java.io.IOException;
+import java.util.Collections;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -39,7 +40,7 @@ final class Idle extends Benchmark {
             table.row(
                 table.flag(library.title(), cpu.disturbed()),
                 cpu.meanNodePercent(),
-                java.util.Collections.max(cpu.nodePercent()));
+                Collections.max(cpu.nodePercent()));
           });
     }
     table.print();

@@ -35,7 +35,7 @@ final class Table {
     System.out.println(text);
     if (disturbed) {
       System.out.println(
-          "\\* Other programs used more than 15% of the machine during a measurement.\n");
+          "\\* Other programs used more than 15 percent of the machine during a measurement.\n");
     }
   }
 

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.TimeoutException;
 
 /** A set of JVMs on loopback, which lasts for one experiment. */
@@ -31,7 +32,7 @@ public final class Cluster {
     void run(Cluster cluster) throws Exception;
   }
 
-  private final Map<Integer, Node> nodes = new java.util.concurrent.ConcurrentSkipListMap<>();
+  private final Map<Integer, Node> nodes = new ConcurrentSkipListMap<>();
   private final Spec spec;
   private final Scratch scratch;
   private double firstCommitMs;

@@ -23,6 +23,7 @@ public final class Calls {
   private final List<MachineRef<Object, Object>> machines;
   private final MachineRef<Object, Object> first;
   private final String prefix = UUID.randomUUID().toString().substring(0, 8) + "-";
+  private final Queue<Lease> held = new ConcurrentLinkedQueue<>();
   private final AtomicLong sequence = new AtomicLong();
 
   Calls(ActorSystem<?> system, List<MachineRef<Object, Object>> machines) {
@@ -73,7 +74,20 @@ public final class Calls {
 
   /** Acquires a new lease each time, and goes on holding it. */
   public Operation hold() {
-    return payload -> newLease().acquire().thenAccept(acquired -> expect(true, acquired));
+    return payload -> {
+      Lease lease = newLease();
+      held.add(lease);
+      return lease.acquire().thenAccept(acquired -> expect(true, acquired));
+    };
+  }
+
+  /** Releases one lease of {@link #hold} each time, which must not have been lost. */
+  public Operation releaseHeld() {
+    return payload -> {
+      Lease lease = held.remove();
+      expect(true, lease.checkLease());
+      return lease.release().thenAccept(released -> expect(true, released));
+    };
   }
 
   /** Acquires and releases one of as many leases as there are calls in flight. */
@@ -84,7 +98,7 @@ public final class Calls {
       return lease
           .acquire()
           .thenAccept(acquired -> expect(true, acquired))
-          .thenCompose(held -> lease.release())
+          .thenCompose(acquired -> lease.release())
           .thenAccept(released -> expect(true, released))
           .thenRun(() -> free.add(lease));
     };

@@ -2,7 +2,9 @@ package dev.synod.benchmarks.node;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.io.EOFException;
 import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
@@ -38,7 +40,7 @@ public final class Host {
             Path.of(args[6]));
     try (SocketChannel harness = SocketChannel.open(UnixDomainSocketAddress.of(args[0]))) {
       new Host(Library.valueOf(args[1]).start(member)).serve(new Pipe(harness));
-    } catch (java.io.EOFException dismissed) {
+    } catch (EOFException dismissed) {
       System.exit(0);
     } catch (Throwable e) {
       e.printStackTrace();
@@ -89,7 +91,7 @@ public final class Host {
   public long liveHeap() {
     System.gc();
     return ManagementFactory.getMemoryPoolMXBeans().stream()
-        .filter(pool -> pool.getType() == java.lang.management.MemoryType.HEAP)
+        .filter(pool -> pool.getType() == MemoryType.HEAP)
         .mapToLong(pool -> pool.getCollectionUsage().getUsed())
         .sum();
   }

@@ -29,7 +29,7 @@ public final class Load {
   private final long limit;
   private final Semaphore slots;
   private volatile boolean stopping;
-  private long sampledAt = System.nanoTime();
+  private long sampledAt;
 
   /** Starts a load that ends when it is stopped, or after {@code limit} calls. */
   Load(Operation operation, Workload workload, long limit) {
@@ -38,6 +38,7 @@ public final class Load {
     this.limit = limit;
     slots = new Semaphore(workload.inFlight());
     new SplittableRandom().nextBytes(noise);
+    sampledAt = System.nanoTime();
     threads =
         Stream.generate(() -> new Thread(this::drive, "load")).limit(workload.threads()).toList();
     threads.forEach(Thread::start);

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletionStage;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.cluster.MemberStatus;
+import org.apache.pekko.cluster.typed.Cluster;
 
 /** A Synod node in a Pekko Cluster, with default settings, called through its public API. */
 public final class SynodReplica implements Replica {
@@ -26,6 +27,7 @@ public final class SynodReplica implements Replica {
   private final List<Tally> machines = new ArrayList<>();
   private final List<MachineRef<Object, Object>> refs = new ArrayList<>();
   private final MachineRef<Object, Object> first;
+  private final Calls calls;
 
   SynodReplica(Member member) {
     this.member = member;
@@ -39,6 +41,7 @@ public final class SynodReplica implements Replica {
     synod = Synod.get(system);
     growTo(1);
     first = refs.get(0);
+    calls = new Calls(system, refs);
   }
 
   private static Map<String, Object> settings(Member member) {
@@ -79,10 +82,7 @@ public final class SynodReplica implements Replica {
 
   @Override
   public boolean isSettled() {
-    return org.apache.pekko.cluster.typed.Cluster.get(system)
-        .selfMember()
-        .status()
-        .equals(MemberStatus.up());
+    return Cluster.get(system).selfMember().status().equals(MemberStatus.up());
   }
 
   /** Starts machines until there are this many, each in a group of its own. */
@@ -100,12 +100,16 @@ public final class SynodReplica implements Replica {
   }
 
   public long epoch() {
-    return firstGroup().epoch();
+    return firstGroup().orElseThrow().epoch();
   }
 
   /** How many slots of the first machine's log this node has applied. */
   public long appliedSlots() {
-    return firstGroup().applied();
+    return firstGroup().map(GroupStatus::applied).orElse(0L);
+  }
+
+  public long appliedInThisRun() {
+    return machines.get(0).appliedInThisRun();
   }
 
   public String status() {
@@ -113,13 +117,12 @@ public final class SynodReplica implements Replica {
   }
 
   public Calls calls() {
-    return new Calls(system, List.copyOf(refs));
+    return calls;
   }
 
-  private GroupStatus firstGroup() {
+  private Optional<GroupStatus> firstGroup() {
     return synod.status().groups().stream()
         .filter(group -> group.name().equals("tally-0"))
-        .findFirst()
-        .orElseThrow();
+        .findFirst();
   }
 }

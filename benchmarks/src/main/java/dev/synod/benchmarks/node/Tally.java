@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.zip.CRC32C;
 import org.apache.pekko.Done;
@@ -27,6 +28,7 @@ final class Tally implements StateMachine<Tally.State, Object, Object> {
   public record Receipt(long order, long position) implements Cbor {}
 
   private final AtomicReference<State> latest = new AtomicReference<>(emptyState());
+  private final AtomicLong appliedInThisRun = new AtomicLong();
 
   @Override
   public State emptyState() {
@@ -55,6 +57,11 @@ final class Tally implements StateMachine<Tally.State, Object, Object> {
     return Objects.requireNonNull(latest.get());
   }
 
+  /** Unlike the count of the state, this leaves out what came in a snapshot. */
+  long appliedInThisRun() {
+    return appliedInThisRun.get();
+  }
+
   /** Covers the whole state and the order of the commands. Call it only at rest. */
   long digest() {
     State state = latest();
@@ -65,6 +72,7 @@ final class Tally implements StateMachine<Tally.State, Object, Object> {
 
   private State count(State state, long mark) {
     var next = new State(state.count() + 1, 31 * state.hash() + mark, state.kept());
+    appliedInThisRun.setRelease(appliedInThisRun.getPlain() + 1);
     latest.setRelease(next);
     return next;
   }

@@ -15,6 +15,7 @@ import io.aeron.cluster.ConsensusModule;
 import io.aeron.cluster.client.AeronCluster;
 import io.aeron.cluster.codecs.CloseReason;
 import io.aeron.cluster.service.ClientSession;
+import io.aeron.cluster.service.Cluster;
 import io.aeron.cluster.service.ClusteredService;
 import io.aeron.cluster.service.ClusteredServiceContainer;
 import io.aeron.driver.MediaDriver;
@@ -135,6 +136,7 @@ public final class AeronReplica implements Replica, ClusteredService {
   }
 
   @Override
+  @SuppressWarnings("ThreadPriorityCheck") // Aeron spins.
   public synchronized CompletionStage<?> append(byte[] payload) {
     if (client == null) {
       client =
@@ -152,7 +154,7 @@ public final class AeronReplica implements Replica, ClusteredService {
     for (long result; (result = client.offer(buffer, 0, payload.length)) < 0; Thread.yield()) {
       boolean retry = result == Publication.BACK_PRESSURED || result == Publication.ADMIN_ACTION;
       if (!retry || System.nanoTime() - start > SECONDS.toNanos(10)) {
-        pending.remove(done);
+        pending.removeIf(waiting -> waiting == done);
         return CompletableFuture.failedFuture(
             new IllegalStateException(Publication.errorString(result)));
       }
@@ -174,12 +176,12 @@ public final class AeronReplica implements Replica, ClusteredService {
   }
 
   @Override
-  public void onRoleChange(io.aeron.cluster.service.Cluster.Role role) {
-    leader = role == io.aeron.cluster.service.Cluster.Role.LEADER;
+  public void onRoleChange(Cluster.Role role) {
+    leader = role == Cluster.Role.LEADER;
   }
 
   @Override
-  public void onStart(io.aeron.cluster.service.Cluster cluster, Image snapshot) {}
+  public void onStart(Cluster cluster, Image snapshot) {}
 
   @Override
   public void onSessionOpen(ClientSession session, long time) {}
@@ -194,5 +196,5 @@ public final class AeronReplica implements Replica, ClusteredService {
   public void onTakeSnapshot(ExclusivePublication snapshot) {}
 
   @Override
-  public void onTerminate(io.aeron.cluster.service.Cluster cluster) {}
+  public void onTerminate(Cluster cluster) {}
 }

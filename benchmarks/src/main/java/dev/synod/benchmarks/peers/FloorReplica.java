@@ -65,6 +65,7 @@ public final class FloorReplica implements Replica {
     worker.start();
   }
 
+  @SuppressWarnings("ThreadPriorityCheck") // Spinning on a full socket is the cheapest wait.
   private void lead(List<InetSocketAddress> members) throws IOException, InterruptedException {
     Selector selector = Selector.open();
     List<SocketChannel> followers = new ArrayList<>();

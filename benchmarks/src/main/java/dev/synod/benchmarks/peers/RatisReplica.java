@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
@@ -33,7 +34,7 @@ import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
  * RaftServer} makes for each request.
  */
 public final class RatisReplica implements Replica {
-  private static final RaftGroupId GROUP = RaftGroupId.valueOf(new java.util.UUID(1, 1));
+  private static final RaftGroupId GROUP = RaftGroupId.valueOf(new UUID(1, 1));
 
   private final AtomicLong applied = new AtomicLong();
   private final ClientId client = ClientId.randomId();
