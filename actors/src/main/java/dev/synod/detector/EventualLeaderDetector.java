@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class EventualLeaderDetector extends AbstractBehavior<EventualLeaderDetector.Input> {
   private static final long NOT_STANDING = 0;
 
-  /** The ticket of a process that is leaving. When all leave at once, one must still lead. */
+  /** The ticket of a process that is leaving or cannot write. If all are so, one must still try. */
   private static final long LAST_RESORT = Long.MAX_VALUE - 1;
 
   public sealed interface Input extends Event {}
@@ -155,11 +155,11 @@ public final class EventualLeaderDetector extends AbstractBehavior<EventualLeade
     peers.values().forEach(peer -> peer.checkTimeout(now));
     long oldTicket = ticket;
     ProcessId oldChoice = choice;
-    if (!canLead()) {
+    if (!reachesMajority()) {
       ticket = NOT_STANDING;
-    } else if (resigned) {
+    } else if (resigned || !host.canWrite().getAsBoolean()) {
       ticket = LAST_RESORT;
-    } else if (ticket == NOT_STANDING) {
+    } else if (ticket == NOT_STANDING || ticket == LAST_RESORT) {
       ticket = ++highestTicket;
     }
     choice = mostSenior();
@@ -170,9 +170,8 @@ public final class EventualLeaderDetector extends AbstractBehavior<EventualLeade
     return this;
   }
 
-  private boolean canLead() {
-    return configuration.isMajority(voter -> voter.equals(host.self()) || viewOf(voter) != null)
-        && host.canWrite().getAsBoolean();
+  private boolean reachesMajority() {
+    return configuration.isMajority(voter -> voter.equals(host.self()) || viewOf(voter) != null);
   }
 
   private ProcessId mostSenior() {
