@@ -21,5 +21,9 @@ public sealed interface Answer extends Message {
   record Expired(ProcessId sender, long caller) implements Answer {}
 
   /** This voter has no working replica. */
-  record Declined(ProcessId sender, long caller, String reason) implements Answer {}
+  record Declined(ProcessId sender, long caller, String reason) implements Answer {
+    public Declined {
+      reason = Reasons.portable(reason);
+    }
+  }
 }

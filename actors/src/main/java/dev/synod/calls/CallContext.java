@@ -11,6 +11,7 @@ import org.apache.pekko.actor.typed.Behavior;
  *
  * @param clock monotonic nanoseconds
  * @param callbacks where users' futures are completed
+ * @param pause blocks a callback thread for about a tenth of a millisecond
  * @param dispatcher where batches are built and sent
  * @param spawn starts an actor that lives as long as the node, away from any thread that may block
  */
@@ -20,5 +21,6 @@ public record CallContext(
     LongSupplier clock,
     LongSupplier random,
     Executor callbacks,
+    Runnable pause,
     String dispatcher,
     Consumer<Behavior<?>> spawn) {}

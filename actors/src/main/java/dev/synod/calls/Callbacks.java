@@ -16,11 +16,13 @@ final class Callbacks {
 
   private final Executor executor;
   private final Consumer<Call> completion;
+  private final Runnable afterwards;
   private final Queue<Call> settled = new ConcurrentLinkedQueue<>();
   private final AtomicInteger threads = new AtomicInteger();
   private @Nullable Call firstAtLastLook;
 
-  Callbacks(Executor executor, Consumer<Call> completion) {
+  Callbacks(Executor executor, Consumer<Call> completion, Runnable afterwards) {
+    this.afterwards = afterwards;
     this.executor = executor;
     this.completion = completion;
   }
@@ -55,5 +57,6 @@ final class Callbacks {
       threads.decrementAndGet();
       start();
     }
+    afterwards.run();
   }
 }

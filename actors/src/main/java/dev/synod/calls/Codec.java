@@ -34,7 +34,7 @@ public final class Codec {
           serializer.identifier(),
           Serializers.manifestFor(serializer, value),
           ByteString.fromArrayUnsafe(serialization.serialize(value).get()));
-    } catch (Exception e) {
+    } catch (Exception | LinkageError | StackOverflowError e) {
       throw new Failure("Cannot serialize " + value.getClass().getName(), e);
     }
   }
@@ -61,7 +61,7 @@ public final class Codec {
       return serialization
           .deserialize(payload.bytes().toArray(), payload.serializer(), payload.manifest())
           .get();
-    } catch (Exception e) {
+    } catch (Exception | LinkageError | StackOverflowError e) {
       throw new Failure(
           "Cannot deserialize \"%s\" with serializer %d"
               .formatted(payload.manifest(), payload.serializer()),

@@ -16,6 +16,10 @@ final class Flight {
     unsettled = calls.size();
   }
 
+  int size() {
+    return calls.length;
+  }
+
   boolean isSettled() {
     return unsettled == 0;
   }

@@ -1,7 +1,5 @@
 package dev.synod.calls;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 /** What came of one command or query at a replica. */
 public sealed interface Outcome {
   /** The reply itself, for a caller in the replica's JVM. */
@@ -24,12 +22,8 @@ public sealed interface Outcome {
 
   /** The call has no reply to give. */
   record Failed(Kind kind, String reason) implements Portable {
-    private static final int MAX_REASON = 1000;
-
     public Failed {
-      reason = reason.length() > MAX_REASON ? reason.substring(0, MAX_REASON) : reason;
-      // Half of a surrogate pair, which the cut may leave, could be neither sent nor snapshotted.
-      reason = new String(reason.getBytes(UTF_8), UTF_8);
+      reason = Reasons.portable(reason);
     }
 
     @Override

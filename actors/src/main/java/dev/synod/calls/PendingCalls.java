@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  * own thread, so that a call costs no actor message of its own.
  */
 final class PendingCalls {
-  /** Beyond this many batches in flight, only full ones are sent, so the rest can grow. */
-  private static final int PARTIAL_BATCHES = 2;
+  /** A batch of this many calls is worth a round of its own, even if it is not full. */
+  private static final int ENOUGH_CALLS = 256;
 
   /** The next batch, as the caller is to send it. */
   record Taken(long sequence, long settled, List<Command> commands) {}
@@ -43,6 +43,10 @@ final class PendingCalls {
   private long caller;
   private long nextSequence = 1;
   private boolean callerWoken;
+
+  /** How many calls will be queued once those who were just answered have called again. */
+  private int expectedCalls;
+
   private long earliestDeadline;
   private String obstacle = "";
   private @Nullable String closedBecause;
@@ -60,7 +64,8 @@ final class PendingCalls {
               admittedCalls.decrementAndGet();
               admittedBytes.addAndGet(-call.weight);
               call.complete(context.codec());
-            });
+            },
+            () -> linger(context.pause()));
   }
 
   int size() {
@@ -112,6 +117,7 @@ final class PendingCalls {
       bytes += call.weight;
       queuedBytes -= call.weight;
     }
+    expectedCalls = 0;
     flights.put(nextSequence, new Flight(nextSequence, calls));
     return new Taken(nextSequence++, flights.firstKey(), commands);
   }
@@ -148,17 +154,40 @@ final class PendingCalls {
   }
 
   private void finish(long sender, long sequence, Consumer<Flight> settlement) {
+    update(
+        () -> {
+          Flight flight = sender == caller ? flights.get(sequence) : null;
+          if (flight != null) {
+            obstacle = "";
+            settlement.accept(flight);
+            if (flight.isSettled()) {
+              flights.remove(sequence);
+              expectedCalls = Math.max(expectedCalls, queue.size()) + flight.size();
+            }
+          }
+        });
+  }
+
+  /** Holds the next batch back while it grows, or a burst would go as one call and the rest. */
+  private void linger(Runnable pause) {
+    for (int before = -1, queued = queuedIfExpectingMore();
+        queued > before;
+        queued = queuedIfExpectingMore()) {
+      before = queued;
+      pause.run();
+    }
+    update(() -> expectedCalls = 0);
+  }
+
+  private synchronized int queuedIfExpectingMore() {
+    return expectedCalls > Math.max(1, queue.size()) && flights.isEmpty() ? queue.size() : -1;
+  }
+
+  /** Makes a change under the lock, and then wakes whoever has work as a result. */
+  private void update(Runnable change) {
     boolean wake;
     synchronized (this) {
-      Flight flight = sender == caller ? flights.get(sequence) : null;
-      if (flight == null) {
-        return;
-      }
-      settlement.accept(flight);
-      if (flight.isSettled()) {
-        flights.remove(sequence);
-      }
-      obstacle = "";
+      change.run();
       wake = shouldWake();
     }
     callbacks.start();
@@ -169,13 +198,13 @@ final class PendingCalls {
 
   /** Starts afresh under another caller id. What was sent under the old one is given up. */
   void restart(long newCaller, String reason) {
-    synchronized (this) {
-      flights.values().forEach(f -> f.settleIf(call -> true, unknown(reason), callbacks));
-      flights.clear();
-      caller = newCaller;
-      nextSequence = 1;
-    }
-    callbacks.start();
+    update(
+        () -> {
+          flights.values().forEach(f -> f.settleIf(call -> true, unknown(reason), callbacks));
+          flights.clear();
+          caller = newCaller;
+          nextSequence = 1;
+        });
   }
 
   /** Notes why calls are not getting through, for the message of those that time out. */
@@ -183,34 +212,34 @@ final class PendingCalls {
     obstacle = ": " + reason;
   }
 
+  /** Called periodically. It also ends a wait for calls that a slow callback is holding up. */
   void expire(long now) {
     callbacks.relieveIfStuck();
-    boolean wake;
-    synchronized (this) {
-      if (now - earliestDeadline < 0) {
-        return;
-      }
-      earliestDeadline = now + Long.MAX_VALUE / 2;
-      String cause = obstacle.isEmpty() ? ": no majority of voters answered in time" : obstacle;
-      fail(call -> isExpired(call, now), "The call to \"" + group + "\" timed out" + cause);
-      if (queries) {
-        // Commands stay in flight even so: their session has no gaps.
-        flights.values().removeIf(Flight::isSettled);
-      }
-      wake = shouldWake();
-    }
-    callbacks.start();
-    if (wake) {
-      wakeCaller.run();
+    update(
+        () -> {
+          expectedCalls = 0;
+          if (now - earliestDeadline >= 0) {
+            failExpired(now);
+          }
+        });
+  }
+
+  private void failExpired(long now) {
+    earliestDeadline = now + Long.MAX_VALUE / 2;
+    String cause = obstacle.isEmpty() ? ": no majority of voters answered in time" : obstacle;
+    fail(call -> isExpired(call, now), "The call to \"" + group + "\" timed out" + cause);
+    if (queries) {
+      // Commands stay in flight even so: their session has no gaps.
+      flights.values().removeIf(Flight::isSettled);
     }
   }
 
   void close(String reason) {
-    synchronized (this) {
-      closedBecause = reason;
-      fail(call -> true, reason);
-    }
-    callbacks.start();
+    update(
+        () -> {
+          closedBecause = reason;
+          fail(call -> true, reason);
+        });
   }
 
   private void fail(Predicate<Call> condition, String reason) {
@@ -252,10 +281,14 @@ final class PendingCalls {
   }
 
   private boolean isBatchDue() {
-    long inFlight = flights.isEmpty() ? 0 : nextSequence - flights.firstKey();
-    return !queue.isEmpty()
-        && inFlight < tuning.batchesInFlight()
-        && (inFlight < PARTIAL_BATCHES || queuedBytes >= tuning.maxBatchBytes());
+    if (flights.isEmpty()) {
+      return isBatchLarge() || queue.size() >= Math.max(1, expectedCalls);
+    }
+    return isBatchLarge() && nextSequence - flights.firstKey() < tuning.batchesInFlight();
+  }
+
+  private boolean isBatchLarge() {
+    return queue.size() >= ENOUGH_CALLS || queuedBytes >= tuning.maxBatchBytes();
   }
 
   private NotAppliedException overloaded(String limit) {

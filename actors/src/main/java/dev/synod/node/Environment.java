@@ -13,6 +13,7 @@ import org.apache.pekko.actor.typed.Behavior;
  * @param clock monotonic nanoseconds
  * @param random called from any thread
  * @param callbacks completes users' futures; it must start a thread rather than queue behind one
+ * @param pause blocks a callback thread for about a tenth of a millisecond, to let a batch grow
  */
 public record Environment(
     LongSupplier clock,
@@ -22,6 +23,7 @@ public record Environment(
     Plugins plugins,
     Dispatchers dispatchers,
     Executor callbacks,
+    Runnable pause,
     Instrumentation instrumentation) {
 
   /**

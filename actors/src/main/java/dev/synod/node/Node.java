@@ -62,6 +62,7 @@ public final class Node {
             environment.clock(),
             environment.random(),
             environment.callbacks(),
+            environment.pause(),
             environment.dispatchers().protocol(),
             guardian::spawn);
     var monitor = new StorageMonitor(environment.clock(), settings.tuning().storageTimeout());

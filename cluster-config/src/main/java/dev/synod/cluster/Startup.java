@@ -11,6 +11,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
@@ -54,6 +55,7 @@ record Startup(Node node, RemoteStatus remoteStatus) {
                 new Environment.Dispatchers(
                     "synod.dispatcher", CONTROL_DISPATCHER, "synod.machine-dispatcher"),
                 CALLBACKS,
+                () -> LockSupport.parkNanos(100_000),
                 Environment.Instrumentation.NONE));
     link.listen(node::deliver);
     ActorRef<?> root =

@@ -104,6 +104,7 @@ final class SimulatedNode {
             Lane.DETECTOR.dispatcherId(),
             Lane.MACHINES.dispatcherId()),
         home.executor(Lane.CALLBACKS),
+        () -> {},
         new Wiretap(cluster, running));
   }
 }
