@@ -10,7 +10,7 @@
   <!-- These log every attempt to reconnect to a dead peer. Synod reports the peer once. -->
   <logger name="org.apache.pekko.stream" level="ERROR"/>
 
-  <root level="WARN">
+  <root level="${log.level:-WARN}">
     <appender-ref ref="stderr"/>
   </root>
 </configuration>

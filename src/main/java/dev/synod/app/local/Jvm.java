@@ -24,6 +24,7 @@ final class Jvm {
           "-XX:-UsePerfData",
           "-XX:+DisplayVMOutputToStderr",
           "-Xlog:disable",
+          "-Dlog.level=INFO",
           "-Dsun.misc.unsafe.memory.access=allow");
 
   private final Process process;
