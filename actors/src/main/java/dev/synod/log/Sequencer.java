@@ -30,6 +30,7 @@ final class Sequencer {
 
   private long waitingBytes;
   private boolean leading;
+  private long chosen;
   private long nextSlot;
 
   Sequencer(Tuning tuning, ActorRef<Propose> consensus) {
@@ -49,7 +50,7 @@ final class Sequencer {
   void lead(long firstFreeSlot) {
     leading = true;
     // Consensus still holds the proposals of an earlier epoch, and makes them again.
-    nextSlot = Math.max(firstFreeSlot, proposed.isEmpty() ? 0 : proposed.lastKey() + 1);
+    nextSlot = Math.max(firstFreeSlot, (proposed.isEmpty() ? chosen : proposed.lastKey()) + 1);
     proposeWaiting();
   }
 
@@ -70,6 +71,10 @@ final class Sequencer {
   }
 
   void chosenThrough(long slot) {
+    // A deposed leader learns of slots that it never proposed in, and no answer would come for
+    // those.
+    chosen = Math.max(chosen, slot);
+    nextSlot = Math.max(nextSlot, chosen + 1);
     while (!proposed.isEmpty() && proposed.firstKey() <= slot) {
       proposed.pollFirstEntry().getValue().forEach(known::remove);
     }

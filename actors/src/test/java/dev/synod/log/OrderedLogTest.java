@@ -122,6 +122,17 @@ class OrderedLogTest extends LayerTest<Event> {
   }
 
   @Test
+  void aLeaderNeverProposesInASlotThatItKnowsIsChosen() {
+    lead();
+    choose(1, 3);
+    upon(forward(1)).containsExactly(proposal(4, batch(1).bytes()));
+    upon(new Stored(snapshot(7)));
+    upon(forward(2)).containsExactly(proposal(8, batch(2).bytes()));
+    upon(new Stored(snapshot(9)), new NewLeader(new Epoch(7, A)), new Notice.Leading(7, 1));
+    upon(forward(3)).containsExactly(proposal(10, batch(3).bytes()));
+  }
+
+  @Test
   void batchesThatWaitShareASlot() {
     lead();
     upon(forward(1), forward(2), forward(3), forward(4)).hasSize(2);
