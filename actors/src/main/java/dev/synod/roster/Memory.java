@@ -59,10 +59,14 @@ public record Memory(
         .orElse(0);
   }
 
-  /** The marks of the roster's members, each raised to the highest among {@code heard}. */
-  List<Mark> marksWith(List<Mark> heard) {
-    return roster.stream()
-        .flatMap(known -> known.members().stream())
+  /**
+   * The marks of the roster's members, each raised to the highest among {@code heard}. A process
+   * keeps its own even while it is no member: counting afresh would look like an old copy.
+   */
+  List<Mark> marksWith(ProcessId self, List<Mark> heard) {
+    return Stream.concat(
+            Stream.of(self), roster.stream().flatMap(known -> known.members().stream()))
+        .distinct()
         .flatMap(
             member ->
                 Stream.concat(marks.stream(), heard.stream())

@@ -153,7 +153,7 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
     if (hello.confirmed() && hello.version() > memory.version() && hello.roster().isPresent()) {
       return storeRoster(new RosterStored(hello.roster().get(), true));
     }
-    List<Mark> marks = memory.marksWith(hello.marks());
+    List<Mark> marks = memory.marksWith(self(memory), hello.marks());
     return cleared && !marks.equals(memory.marks())
         ? store(new MarksStored(marks)).thenRun(() -> writesMarked++)
         : proceed(memory);
@@ -195,7 +195,7 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
     ProcessId self = self(memory);
     var mark = new Mark(self, memory.generationOf(self) + 1, host.incarnation());
     writesMarked = monitor.writes() + 1;
-    return store(new MarksStored(memory.marksWith(List.of(mark))))
+    return store(new MarksStored(memory.marksWith(self, List.of(mark))))
         .thenRun(
             (Memory stored) -> {
               boolean news = !cleared;
