@@ -124,7 +124,7 @@ class OrderedLogTest extends LayerTest<Event> {
   @Test
   void aLeaderNeverProposesInASlotThatItKnowsIsChosen() {
     lead();
-    choose(1, 3);
+    upon(new Chosen(1, X), new Chosen(2, Y), new Chosen(3, X));
     upon(forward(1)).containsExactly(proposal(4, batch(1).bytes()));
     upon(new Stored(snapshot(7)));
     upon(forward(2)).containsExactly(proposal(8, batch(2).bytes()));
