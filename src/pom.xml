@@ -115,5 +115,23 @@
         </plugins>
       </build>
     </profile>
+    <!-- What PostgresIT needs. .ci/postgres starts a server and runs it. -->
+    <profile>
+      <id>postgres</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.pekko</groupId>
+          <artifactId>pekko-persistence-jdbc_2.13</artifactId>
+          <version>1.1.1</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.postgresql</groupId>
+          <artifactId>postgresql</artifactId>
+          <version>42.7.15</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
   </profiles>
 </project>
