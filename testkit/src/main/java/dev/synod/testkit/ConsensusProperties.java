@@ -11,13 +11,16 @@ import dev.synod.consensus.LoggedLeaderDrivenConsensus.EpochChosen;
 import dev.synod.consensus.LoggedLeaderDrivenConsensus.EpochRecovered;
 import dev.synod.consensus.LoggedLeaderDrivenConsensus.Propose;
 import dev.synod.consensus.LoggedLeaderDrivenConsensus.StartEpoch;
+import dev.synod.consensus.Notice;
 import dev.synod.consensus.Vote;
 import dev.synod.core.Envelope;
 import dev.synod.core.Epoch;
 import dev.synod.core.Message;
+import dev.synod.core.ProcessId;
 import dev.synod.link.StubbornBroadcast;
 import dev.synod.link.StubbornLinks;
 import dev.synod.log.Delivery;
+import dev.synod.log.LogMessage;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -39,6 +42,7 @@ final class ConsensusProperties {
     long started;
     long answeredIn;
     long logged;
+    long wroteIn;
     final NavigableMap<Long, Long> acceptedIn = new TreeMap<>();
   }
 
@@ -47,6 +51,8 @@ final class ConsensusProperties {
   private final Map<Place, Promises> promises = new HashMap<>();
   private final Map<Place, Observer> observers = new HashMap<>();
   private final List<Observer> aborting = new ArrayList<>();
+  private final Map<String, ProcessId> voters = new HashMap<>();
+  private final List<ProcessId> lostTheirMemory = new ArrayList<>();
   private long clusterId;
 
   ConsensusProperties(SimulatedCluster cluster) {
@@ -70,6 +76,9 @@ final class ConsensusProperties {
 
   void forgetDisk(String process) {
     promises.keySet().removeIf(place -> place.process().equals(process));
+    if (voters.containsKey(process)) {
+      lostTheirMemory.add(voters.remove(process));
+    }
   }
 
   void sent(String process, Envelope envelope) {
@@ -79,6 +88,10 @@ final class ConsensusProperties {
         cluster.violate("%s votes under a second roster", process);
       }
       clusterId = envelope.cluster();
+      voters.put(process, message.sender());
+      if (lostTheirMemory.contains(message.sender())) {
+        cluster.violate("%s votes as if it had not lost its disk", process);
+      }
     }
     if (message instanceof EpochMessage tagged
         && tagged.ets() <= observer(process, envelope.group()).silentThrough) {
@@ -100,6 +113,7 @@ final class ConsensusProperties {
     private final String group;
     private final GroupLedger ledger;
     private final Promises made;
+    private final long wroteBeforeRecovery;
     private boolean hasStartedEpoch;
     private long chosen;
     private long delivered;
@@ -112,6 +126,7 @@ final class ConsensusProperties {
       group = place.group();
       ledger = ledgers.computeIfAbsent(group, unused -> new GroupLedger(cluster, group));
       made = promises.computeIfAbsent(place, unused -> new Promises());
+      wroteBeforeRecovery = made.wroteIn;
     }
 
     void see(Object event) {
@@ -133,6 +148,8 @@ final class ConsensusProperties {
       } else if (event instanceof EpochRecovered recovered && recovered.decided() < made.logged) {
         cluster.violate(
             "%s raised Decide for slot %d of %s, and lost it", process, made.logged, group);
+      } else if (event instanceof Notice.Leading leading) {
+        ledger.checkRead(leading.ets(), leading.nextSlot());
       } else if (event instanceof Aborted abort) {
         aborted = abort.ets();
         aborting.add(this);
@@ -178,12 +195,21 @@ final class ConsensusProperties {
               "%s is delivered slot %d of %s out of order", process, deliver.slot(), group);
         }
         ledger.decided(process, deliver.slot(), deliver.value());
+      } else if (delivery instanceof Delivery.Evaluate evaluate) {
+        ledger.checkFresh(process, evaluate.queries().id(), delivered);
       }
     }
 
     private void sends(Message message) {
       if (message instanceof Write write) {
+        made.wroteIn = write.ets();
         ledger.wrote(write.ets(), write.slot(), write.value());
+      } else if (message instanceof EpochMessage.Read read && read.ets() <= wroteBeforeRecovery) {
+        cluster.violate("%s leads epoch %d of %s again after recovery", process, read.ets(), group);
+      } else if (message instanceof LogMessage.AskReadSlot ask) {
+        ledger.queried(ask.queries());
+      } else if (message instanceof LogMessage.ReadSlot answer) {
+        ledger.checkFresh(process, answer.queries(), answer.slot());
       } else if (message instanceof Accept accept) {
         answersIn(accept.ets());
         for (long slot : accept.slots()) {
@@ -193,6 +219,7 @@ final class ConsensusProperties {
       } else if (message instanceof State state) {
         answersIn(state.ets());
         checkRemembers(state);
+        ledger.stated(state);
       } else if (message instanceof EpochMessage.Vouch vouch) {
         answersIn(vouch.ets());
       }

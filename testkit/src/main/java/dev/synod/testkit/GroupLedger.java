@@ -1,5 +1,7 @@
 package dev.synod.testkit;
 
+import dev.synod.calls.Batch;
+import dev.synod.consensus.EpochMessage.State;
 import dev.synod.core.Configuration;
 import dev.synod.core.Epoch;
 import dev.synod.core.ProcessId;
@@ -14,6 +16,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 
 /** What all processes together have proposed, written, accepted and decided in one group. */
 final class GroupLedger {
@@ -29,6 +32,13 @@ final class GroupLedger {
   private final Map<Long, NavigableMap<Long, Written>> written = new HashMap<>();
 
   private final Map<Long, Value> decided = new HashMap<>();
+
+  /** By epoch: who has sent the last page of a STATE, and up to which slot that left slots out. */
+  private final Map<Long, Map<ProcessId, Long>> states = new HashMap<>();
+
+  private final Map<Long, Long> stopMarkerOfEpoch = new HashMap<>();
+  private final Map<Batch.Id, Long> decidedBeforeQuery = new HashMap<>();
+  private long highestDecided;
 
   GroupLedger(SimulatedCluster cluster, String group) {
     this.cluster = cluster;
@@ -63,6 +73,38 @@ final class GroupLedger {
     proposed.computeIfAbsent(slot, unused -> new ArrayList<>()).add(value);
   }
 
+  void stated(State state) {
+    if (!state.more()) {
+      states
+          .computeIfAbsent(state.ets(), unused -> new HashMap<>())
+          .merge(state.sender(), state.decided(), Math::min);
+    }
+  }
+
+  /** A leader may propose once a majority has told it of every slot from {@code nextSlot} on. */
+  void checkRead(long ets, long nextSlot) {
+    Map<ProcessId, Long> omitted = states.getOrDefault(ets, Map.of());
+    if (!isMajority(ets, voter -> omitted.getOrDefault(voter, nextSlot) < nextSlot)) {
+      cluster.violate(
+          "EPC4: epoch %d of %s proposes from slot %d on, without a majority's whole STATE",
+          ets, group, nextSlot);
+    }
+  }
+
+  void queried(Batch.Id queries) {
+    decidedBeforeQuery.putIfAbsent(queries, highestDecided);
+  }
+
+  /** Stricter than the history, which shows a stale answer only if a caller could tell. */
+  void checkFresh(String process, Batch.Id queries, long slot) {
+    long owed = decidedBeforeQuery.getOrDefault(queries, 0L);
+    if (slot < owed) {
+      cluster.violate(
+          "%s answers a query of %s at slot %d, though slot %d was decided before it came",
+          process, group, slot, owed);
+    }
+  }
+
   void wrote(long ets, long slot, Value value) {
     var epochs = written.computeIfAbsent(slot, unused -> new TreeMap<>());
     Written earlier = epochs.putIfAbsent(ets, new Written(value, new HashSet<>()));
@@ -76,6 +118,14 @@ final class GroupLedger {
       cluster.count("gap filled with a no-op");
     } else if (!proposed.getOrDefault(slot, List.of()).contains(value)) {
       cluster.violate("EPC1, LUC2: nobody proposed %s for slot %d of %s", value, slot, group);
+    }
+    if (slot > stopMarkerOfEpoch.getOrDefault(ets, slot)) {
+      cluster.violate("Epoch %d of %s writes slot %d, above its stop marker", ets, group, slot);
+    } else if (value
+        .next()
+        .filter(next -> next.number() == configurationOf(ets).number() + 1)
+        .isPresent()) {
+      stopMarkerOfEpoch.put(ets, slot);
     }
     if (epochs.size() > 1) {
       cluster.count("slot written in a second epoch");
@@ -116,6 +166,7 @@ final class GroupLedger {
   void decided(String process, long slot, Value value) {
     Value earlier = decided.putIfAbsent(slot, value);
     if (earlier == null) {
+      highestDecided = Math.max(highestDecided, slot);
       cluster.count("slot decided");
       cluster.simulation.trace().mix(value.commands().hashCode());
       if (written.getOrDefault(slot, Collections.emptyNavigableMap()).entrySet().stream()
@@ -133,9 +184,13 @@ final class GroupLedger {
   }
 
   private boolean hasMajority(long ets, Written write) {
+    return isMajority(ets, write.acceptedBy()::contains);
+  }
+
+  private boolean isMajority(long ets, Predicate<ProcessId> counts) {
     // Counted here, so that a fault in the product's own arithmetic shows.
     List<ProcessId> voters = configurationOf(ets).voters();
-    return 2 * voters.stream().filter(write.acceptedBy()::contains).count() > voters.size();
+    return 2 * voters.stream().filter(counts).count() > voters.size();
   }
 
   private Configuration configurationOf(long ets) {

@@ -34,6 +34,7 @@ final class SimulatedCluster {
   private final List<Consumer<SimulatedNode.Running>> startListeners = new ArrayList<>();
   private final List<BiConsumer<Incarnation, Envelope>> sendListeners = new ArrayList<>();
   private final List<Runnable> checks = new ArrayList<>();
+  private final List<String> expectedToFail = new ArrayList<>();
   private Consumer<String> storageFailed = name -> {};
   private boolean encodesMessages;
   private int failuresSeen;
@@ -56,9 +57,13 @@ final class SimulatedCluster {
 
   /** A node with an id and a disk. Unless it is a founder, it has yet to be admitted. */
   SimulatedNode addNode(String name) {
+    return addNode(name, name);
+  }
+
+  SimulatedNode addNode(String id, String address) {
     var voters = new TreeMap<>(founders);
-    voters.put(name, name);
-    return add(new NodeSettings(Optional.of(name), name, voters, tuning));
+    voters.put(id, address);
+    return add(new NodeSettings(Optional.of(id), address, voters, tuning));
   }
 
   /** A node with no id and no disk. */
@@ -104,6 +109,11 @@ final class SimulatedCluster {
   /** Tells the listener, by name, of each process that suffers an I/O error. */
   void onStorageFailure(Consumer<String> listener) {
     storageFailed = listener;
+  }
+
+  /** Lets the actors of this process throw, for a script that gives them cause. */
+  void expectFailuresAt(String process) {
+    expectedToFail.add(process);
   }
 
   void checkAtEveryStep(Runnable check) {
@@ -161,7 +171,8 @@ final class SimulatedCluster {
       Simulation.Failure failure = failures.get(failuresSeen);
       if (isCausedBy(failure.cause(), IOException.class)) {
         storageFailed.accept(failure.process());
-      } else if (!isCausedBy(failure.cause(), ActorKilledException.class)) {
+      } else if (!isCausedBy(failure.cause(), ActorKilledException.class)
+          && !expectedToFail.contains(failure.process())) {
         throw new Violation(
             "%s failed, though no fault was injected: %s"
                 .formatted(failure.process(), failure.cause()),

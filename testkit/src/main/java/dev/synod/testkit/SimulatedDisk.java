@@ -36,6 +36,7 @@ final class SimulatedDisk {
   private DiskFaults faults = DiskFaults.NONE;
   private Faults script = Faults.NONE;
   private int segmentSize = 4096;
+  private int operationsUntilPowerCut;
   private boolean full;
   private boolean mayHaveFailed;
 
@@ -137,8 +138,10 @@ final class SimulatedDisk {
   private Outcome before(Operation operation, String file) {
     Outcome outcome = script.before(operation, file);
     if (outcome == Outcome.SUCCEED && operation != Operation.READ) {
-      if (chance.happens(faults.crash())) {
-        crash.accept(chance.happens(0.25) ? Crash.KILL : Crash.POWER_CUT);
+      if (faults.crash() > 0 && operationsUntilPowerCut > 0 && --operationsUntilPowerCut == 0) {
+        crash.accept(Crash.POWER_CUT);
+      } else if (chance.happens(faults.crash() * weightOf(operation))) {
+        crashNow();
       } else if (chance.happens(faults.failure())) {
         outcome = chance.pick(ERRORS);
       }
@@ -154,6 +157,25 @@ final class SimulatedDisk {
       simulation.trace().record(Trace.Kind.WRITE, process, "sync", () -> file);
     }
     return outcome;
+  }
+
+  /** Crashes are aimed at the rare moments when a directory holds unsynced names. */
+  private static double weightOf(Operation operation) {
+    return switch (operation) {
+      case SYNC_DIRECTORY -> 6;
+      case SYNC -> 1;
+      default -> 0.25;
+    };
+  }
+
+  /** What a kill left unsynced is lost only if the power fails soon after the restart. */
+  private void crashNow() {
+    if (chance.happens(0.25)) {
+      operationsUntilPowerCut = chance.nextInt(1, 12);
+      crash.accept(Crash.KILL);
+    } else {
+      crash.accept(Crash.POWER_CUT);
+    }
   }
 
   private void injectFaults() {
