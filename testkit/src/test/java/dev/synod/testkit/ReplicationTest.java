@@ -1,0 +1,139 @@
+package dev.synod.testkit;
+
+import static dev.synod.testkit.Traffic.any;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.synod.consensus.CatchUpMessage;
+import dev.synod.consensus.EpochMessage.Accept;
+import dev.synod.consensus.EpochMessage.State;
+import dev.synod.consensus.EpochMessage.Write;
+import dev.synod.consensus.LoggedEpochChange.NewEpoch;
+import dev.synod.consensus.Vote;
+import dev.synod.core.Envelope;
+import dev.synod.core.Message;
+import dev.synod.core.ProcessId;
+import dev.synod.log.SnapshotTransfer.Chunk;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ReplicationTest {
+  @Test
+  void aVoterWithoutTheMachineCountsTowardTheMajorityAndItsLogStaysBounded() {
+    var story = Story.of(3, "c");
+    story.crash("b");
+    story.writeLong("a", "=", 100);
+    long early = story.disk("c").bytesUsed();
+    story.writeLong("a", "=", 400);
+
+    assertThat(story.group("c").applied()).isZero();
+    assertThat(story.group("c").decided()).isGreaterThan(490);
+    // Those 400 notes alone take 160,000 bytes.
+    assertThat(story.disk("c").bytesUsed()).isLessThan(early + 60_000);
+  }
+
+  @Test
+  void aVoterFarBehindLeadsOnceItHasASnapshotWhoseFirstSourceDies() {
+    var story = Story.of(5);
+    story.drop(any(Write.class).to("b"), any(CatchUpMessage.class).to("b"));
+    story.writeLong("a", "", 50);
+    story.run(ofSeconds(1));
+    story.drop(any(Accept.class));
+    for (int note = 0; note < 4; note++) {
+      story.propose("a", "%0800d".formatted(note));
+      story.run(ofMillis(20));
+    }
+    story.crash("a");
+    story.awaitLeader("b");
+    story.heal();
+    story.drop(any(Chunk.class).where(chunk -> chunk.offset() > 3000));
+    story.awaitSent(any(Chunk.class).where(chunk -> chunk.offset() > 3000));
+    story.run(ofMillis(10));
+    assertThat(story.sent(any(Write.class).from("b"))).isEmpty();
+    story.crash(story.sent(any(Chunk.class)).get(0).sender().name());
+    story.heal();
+
+    assertThat(story.read("b").split(" ", -1)).hasSizeGreaterThan(50);
+    assertThat(story.group("b").leader()).contains("b");
+    assertThat(story.sent(any(State.class).to("b"))).anyMatch(State::more);
+    assertThat(story.sent(any(Chunk.class)).stream().map(Chunk::sender).distinct()).hasSize(2);
+  }
+
+  @Test
+  void aReplicaThatCannotDecodeStopsAndSaysWhyWhileItsVoterVotesOn() {
+    var story = Story.of(3);
+    story.cluster.expectFailuresAt("c");
+    story.crash("b");
+    long applied = story.group("c").applied();
+    story.write("a", new Notes.Novelty());
+    story.write("a", "v2");
+
+    assertThat(story.read("c")).isEqualTo("Novelty[] v2");
+    assertThat(story.group("c").applied()).isEqualTo(applied);
+    assertThat(story.group("c").problem().orElseThrow())
+        .contains("cannot apply slot " + (applied + 1), "Cannot deserialize \"novelty\"");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aMessageFromAnotherClusterOrAnUnknownSenderIsDroppedAndCounted(boolean otherCluster) {
+    var story = Story.of(3);
+    story.awaitSent(any(NewEpoch.class));
+    Envelope genuine = story.envelopes(any(NewEpoch.class)).get(0);
+    ProcessId a = genuine.message().sender();
+    var announcement =
+        new NewEpoch(otherCluster ? a : new ProcessId("a", a.disk() + 2), story.epoch("a") + 3);
+    long cluster = genuine.cluster() + (otherCluster ? 2 : 0);
+    story.deliver("c", new Envelope(cluster, Story.GROUP, announcement));
+    story.run(ofSeconds(1));
+
+    assertThat(story.status("c").droppedMessages()).isEqualTo(1);
+    assertThat(story.epoch("c")).isEqualTo(story.epoch("a"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"machine", "epoch-consensus"})
+  void aMissingSnapshotStopsTheGroupOnThatVoter(String layer) {
+    var story = Story.of(3);
+    story.writeLong("a", "=", 30);
+    story.run(ofSeconds(1));
+    story.crash("c");
+    var damaged = story.disk("c").backUp();
+    String owner = "synod/c/" + layer + "/" + Story.GROUP;
+    var snapshots = damaged.directories().get("snapshots").values();
+    assertThat(snapshots.removeIf(file -> new String(file, ISO_8859_1).contains(owner))).isTrue();
+    story.disk("c").restore(damaged);
+    story.cluster.expectFailuresAt("c");
+    story.start("c");
+    story.write("a", "v1");
+    story.forgetSent();
+    story.run(ofSeconds(5));
+
+    assertThat(story.status("c").storageError().orElseThrow())
+        .containsAnyOf("snapshot is missing", "Events are missing", "No value is stored");
+    assertThat(story.sent(any(Vote.class).from("c"))).isEmpty();
+  }
+
+  @Test
+  void anIdleClusterSendsNoMoreAfterALongHistory() {
+    var story = Story.of(3);
+    long before = sentInTenSeconds(story);
+    for (String leader : List.of("a", "b", "c")) {
+      story.writeLong(leader, "=", 30);
+      story.restart(leader);
+    }
+    story.run(ofSeconds(10));
+
+    assertThat(sentInTenSeconds(story)).isPositive().isLessThanOrEqualTo(before + before / 20);
+  }
+
+  private static long sentInTenSeconds(Story story) {
+    story.forgetSent();
+    story.run(ofSeconds(10));
+    return story.sent(new Traffic<>(Message.class, inAnyGroup -> true)).size();
+  }
+}

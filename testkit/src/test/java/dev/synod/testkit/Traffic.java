@@ -1,0 +1,34 @@
+package dev.synod.testkit;
+
+import dev.synod.core.Envelope;
+import dev.synod.testkit.SimulatedNetwork.Packet;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** Picks out messages of one type, among the nodes themselves and in the story's group. */
+record Traffic<M>(Class<M> type, Predicate<Packet<Envelope>> filter) {
+  static <M> Traffic<M> any(Class<M> type) {
+    return new Traffic<>(
+        type, packet -> List.of(Story.GROUP, Envelope.NODE).contains(packet.message().group()));
+  }
+
+  Traffic<M> from(String sender) {
+    return new Traffic<>(type, filter.and(packet -> packet.from().equals(sender)));
+  }
+
+  Traffic<M> to(String recipient) {
+    return new Traffic<>(type, filter.and(packet -> packet.to().equals(recipient)));
+  }
+
+  Traffic<M> where(Predicate<M> condition) {
+    return new Traffic<>(type, filter.and(packet -> condition.test(messageOf(packet))));
+  }
+
+  boolean matches(Packet<Envelope> packet) {
+    return type.isInstance(packet.message().message()) && filter.test(packet);
+  }
+
+  M messageOf(Packet<Envelope> packet) {
+    return type.cast(packet.message().message());
+  }
+}

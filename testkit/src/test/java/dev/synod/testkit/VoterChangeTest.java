@@ -1,0 +1,107 @@
+package dev.synod.testkit;
+
+import static dev.synod.testkit.Traffic.any;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.synod.consensus.EpochMessage.Accept;
+import dev.synod.consensus.EpochMessage.Write;
+import dev.synod.machine.NotAppliedException;
+import org.junit.jupiter.api.Test;
+
+class VoterChangeTest {
+  private final Story story = Story.of(3);
+
+  @Test
+  void anIdleGroupMovesToTheNewVoters() {
+    story.write("a", "v1");
+    add("x");
+    add("y");
+    remove("a");
+    remove("b");
+    story.crash("a", "b", "c");
+
+    assertThat(story.read("x")).isEqualTo("v1");
+    assertThat(story.status("y").voters()).containsExactly("c", "x", "y");
+  }
+
+  @Test
+  void aGroupThatIsCreatedDuringAChangeEndsWithTheNewVoters() {
+    story.cluster.addNode("x").start();
+    story.hold(any(Accept.class));
+    var change = story.call("b", b -> b.addVoter("x", "x", Story.PATIENCE));
+    story.awaitSent(any(Write.class).where(write -> write.value().next().isPresent()));
+    var late = story.call("b", b -> b.init("late", new Notes()).ask("v1", Story.PATIENCE));
+    story.run(ofSeconds(1));
+    assertThat(change).isNotDone();
+    story.release();
+    story.await(change);
+    story.await(late);
+    remove("a");
+    story.crash("a", "b");
+
+    var notes = story.call("x", x -> x.init("late", new Notes()).query("all", Story.PATIENCE));
+    assertThat(story.await(notes)).isEqualTo("v1");
+  }
+
+  @Test
+  void aChangeThatWouldLeaveNoLiveMajorityIsRefused() {
+    story.crash("c");
+
+    assertThatThrownBy(() -> story.await(story.call("a", a -> a.removeVoter("b", Story.PATIENCE))))
+        .cause()
+        .isInstanceOf(NotAppliedException.class)
+        .hasMessageContaining("no live majority");
+    story.write("a", "v1");
+    assertThat(story.status("a").voters()).containsExactly("a", "b", "c");
+  }
+
+  @Test
+  void aChangeFinishesByItselfAfterAllCrashAtTheStopMarker() {
+    story.write("a", "v1");
+    story.cluster.addNode("x").start();
+    var change = story.call("b", b -> b.addVoter("x", "x", Story.PATIENCE));
+    story.awaitSent(any(Write.class).where(write -> write.value().next().isPresent()));
+    story.restart("a", "b", "c", "x");
+    story.await("the change ends", () -> story.status("a").voters().contains("x"));
+    story.crash("a");
+
+    assertThat(change).isNotDone();
+    assertThat(story.read("x")).isEqualTo("v1");
+  }
+
+  @Test
+  void theRosterOutranksAStaleConfigurationFile() {
+    add("x");
+    remove("a");
+    story.crash("a", "b");
+    // The file of c still lists a, b and c.
+    story.restart("c", "x");
+    story.write("c", "v1");
+
+    assertThat(story.status("c").voters()).containsExactly("b", "c", "x");
+  }
+
+  @Test
+  void aVoterThatReturnsAtAnotherAddressIsFound() {
+    story.write("a", "v1");
+    story.crash("a", "c");
+    SimulatedNode moved = story.cluster.addNode("c", "elsewhere");
+    moved.process.disk().restore(story.disk("c").backUp());
+    moved.start();
+    story.write("b", "v2");
+
+    assertThat(story.read("elsewhere")).isEqualTo("v1 v2");
+    assertThat(story.running("b").node.voterAddresses()).containsEntry("c", "elsewhere");
+  }
+
+  private void add(String id) {
+    story.cluster.addNode(id).start();
+    story.await(story.call("c", c -> c.addVoter(id, id, Story.PATIENCE)));
+  }
+
+  private void remove(String id) {
+    story.await(story.call("c", c -> c.removeVoter(id, Story.PATIENCE)));
+  }
+}
