@@ -66,6 +66,7 @@ final class Nemesis {
             chance.happens(0.4) ? chance.nextDouble(0, 0.003) : 0);
     cluster.nodes().forEach(node -> node.process.disk().setFaults(disk));
     crashOnSend = chance.happens(0.3) ? 0.005 : 0;
+    cluster.network.intercept(new StaleReplies(cluster)::see);
     cluster.onSend(this::crashMidProtocol);
     cluster.onStorageFailure(this::restartAfterError);
     strikeLater();
@@ -75,6 +76,7 @@ final class Nemesis {
   void stop() {
     active = false;
     cluster.network.setFaults(NetworkFaults.NONE);
+    cluster.network.intercept(packet -> SimulatedNetwork.Verdict.PASS);
     cluster.network.heal();
     for (SimulatedNode node : cluster.nodes()) {
       node.process.afterCrash(() -> {});

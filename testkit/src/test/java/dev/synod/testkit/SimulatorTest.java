@@ -34,6 +34,7 @@ class SimulatorTest {
             "message lost",
             "message duplicated",
             "message reordered",
+            "reply from an older epoch",
             "message from a dead incarnation",
             "disk error",
             "disk full",
