@@ -33,6 +33,8 @@ public final class LeaseOwner {
    */
   private static final long HEAD_START_NANOS = Duration.ofMillis(50).toNanos();
 
+  private static final String WAITED_TOO_LONG = "Earlier calls on this lease took all its time";
+
   private record Operation(long deadline, CompletableFuture<Boolean> result) {}
 
   private record Tenure(Session session, long token, CompletionStage<Boolean> announced) {}
@@ -131,6 +133,11 @@ public final class LeaseOwner {
   }
 
   private void tryAcquire(Operation operation) {
+    // Even a call with no time left takes a tick to expire, and a queue of them would add up.
+    if (node.now() - operation.deadline() >= 0) {
+      fail(operation, new TimeoutException(WAITED_TOO_LONG));
+      return;
+    }
     Session session;
     try {
       session = node.session(timing);
@@ -166,12 +173,17 @@ public final class LeaseOwner {
       return;
     }
     if (failure instanceof OutcomeUnknownException && session.checkLive()) {
-      session.release(undoLastAcquire(), node.now() + timing.holdNanos(), (r, f) -> {});
+      releaseInBackground(session);
     }
     retryOrFail(operation, failure, () -> tryAcquire(operation));
   }
 
   private void tryRelease(Operation operation, Session session) {
+    if (node.now() - operation.deadline() >= 0) {
+      releaseInBackground(session);
+      fail(operation, new TimeoutException(WAITED_TOO_LONG));
+      return;
+    }
     session.release(
         undoLastAcquire(),
         operation.deadline(),
@@ -182,6 +194,10 @@ public final class LeaseOwner {
             retryOrFail(operation, failure, () -> tryRelease(operation, session));
           }
         });
+  }
+
+  private void releaseInBackground(Session session) {
+    session.release(undoLastAcquire(), node.now() + timing.holdNanos(), (r, f) -> {});
   }
 
   private Function<Renew, LeaseCommand> undoLastAcquire() {
