@@ -86,8 +86,13 @@ public final class Decisions {
               boolean hasTime = deadline - context.clock().getAsLong() > 0;
               if (value != null && !keepsRecord.getAsBoolean()) {
                 complete(winner, () -> decode(type, proposal.name(), value));
-              } else if (value != null || (hasTime && failure instanceof OutcomeUnknownException)) {
+              } else if (record.containsKey(proposal.name())
+                  || (hasTime && (value != null || failure instanceof OutcomeUnknownException))) {
                 propose(type, proposal, deadline, true, winner);
+              } else if (value != null) {
+                winner.completeExceptionally(
+                    new OutcomeUnknownException(
+                        "It is decided, but this voter could not record it in time"));
               } else if (sent && failure instanceof NotAppliedException) {
                 winner.completeExceptionally(
                     new OutcomeUnknownException(String.valueOf(failure.getMessage())));
