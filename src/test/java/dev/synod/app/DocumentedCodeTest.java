@@ -20,10 +20,20 @@ class DocumentedCodeTest {
 
   @Test
   void everySnippetOfTheWorkedExampleIsTakenFromTheFileThatItLinksTo() throws IOException {
-    String page = Files.readString(DOCS.resolve("state-machines.md"));
+    checkSnippets("state-machines.md", "```");
+  }
+
+  @Test
+  void everyJavaSnippetOnLeasesIsTakenFromTheFileThatItLinksTo() throws IOException {
+    checkSnippets("embedding.md", "```java");
+  }
+
+  /** The page must have a snippet for each line that is this fence. */
+  private static void checkSnippets(String name, String fence) throws IOException {
+    String page = Files.readString(DOCS.resolve(name));
     List<MatchResult> snippets = SNIPPET.matcher(page).results().toList();
 
-    assertThat(snippets).isNotEmpty().hasSize((int) page.lines().filter("```"::equals).count());
+    assertThat(snippets).isNotEmpty().hasSize((int) page.lines().filter(fence::equals).count());
     for (MatchResult snippet : snippets) {
       assertThat(unindented(Files.readString(DOCS.resolve(snippet.group(1)))))
           .contains(unindented(snippet.group(2)));

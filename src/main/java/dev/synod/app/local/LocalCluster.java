@@ -45,6 +45,7 @@ public final class LocalCluster implements AutoCloseable {
 
   private final Path home;
   private final List<LocalNode> nodes = new CopyOnWriteArrayList<>();
+  private final List<LocalNode> clients = new CopyOnWriteArrayList<>();
   private final List<Task<?>> startTasks = new ArrayList<>();
   private final List<String> jvmOptions = new ArrayList<>();
   private String settings = "";
@@ -62,6 +63,13 @@ public final class LocalCluster implements AutoCloseable {
   public LocalNode add(String id) {
     var node = new LocalNode(id, freePort(), home);
     nodes.add(node);
+    return node;
+  }
+
+  /** Adds a node that has no {@code synod.node-id}. */
+  public LocalNode addClient(String name) {
+    LocalNode node = add(name);
+    clients.add(node);
     return node;
   }
 
@@ -142,8 +150,11 @@ public final class LocalCluster implements AutoCloseable {
         %s
         """
         .formatted(
-            node.id(),
-            nodes.stream().map(n -> n.id() + " = \"" + n.address() + '"').collect(joining(", ")),
+            clients.contains(node) ? "null" : node.id(),
+            nodes.stream()
+                .filter(n -> !clients.contains(n))
+                .map(n -> n.id() + " = \"" + n.address() + '"')
+                .collect(joining(", ")),
             ConfigUtil.quoteString(node.dataDir().toString()),
             HOST,
             node.port(),
@@ -155,8 +166,13 @@ public final class LocalCluster implements AutoCloseable {
 
   /** Waits until every running node sees them all as members of the Pekko Cluster. */
   public void awaitMembers() {
-    for (LocalNode node : running()) {
-      await(node + " to see all members", () -> membersUp(node) == running().size());
+    awaitMembers(running());
+  }
+
+  /** Waits until these nodes are a Pekko Cluster of their own. */
+  public void awaitMembers(List<LocalNode> members) {
+    for (LocalNode node : members) {
+      await(node + " to see the members " + members, () -> membersUp(node) == members.size());
     }
   }
 
