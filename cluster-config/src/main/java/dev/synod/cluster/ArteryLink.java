@@ -20,9 +20,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The fair-loss link, over the host's Artery.
  *
- * <p>Messages go to a reference without a uid, which outlives the peer's restarts and is serialized
- * straight into Artery's buffer. A selection would copy each payload several times more, but only a
- * selection passes a quarantine to find a restarted peer, so the periodic Hellos go that way.
+ * <p>Hellos go to a selection, which alone passes a quarantine to find a restarted peer. The rest
+ * go to the actor that sent the peer's last Hello, since a selection copies each payload several
+ * times more. A reference without a uid would not do: a starting peer resolves it to dead letters,
+ * and Artery's compression table then keeps it so for good.
  */
 final class ArteryLink implements Network {
   private static final String RECEIVER = "synod-link";
@@ -32,6 +33,7 @@ final class ArteryLink implements Network {
 
   private final ExtendedActorSystem system;
   private final Map<String, ActorRef> receivers = new ConcurrentHashMap<>();
+  private volatile @Nullable ActorRef self;
 
   ArteryLink(ExtendedActorSystem system) {
     this.system = system;
@@ -72,45 +74,39 @@ final class ArteryLink implements Network {
    * then waits for a thread that a disk may hold, and there is no mailbox to grow behind one.
    */
   void listen(Consumer<Envelope> deliver) {
-    system.systemActorOf(
-        Props.create(Receiver.class, () -> new Receiver(deliver))
-            .withDispatcher("synod.link-dispatcher"),
-        RECEIVER);
+    self =
+        system.systemActorOf(
+            Props.create(Receiver.class, () -> new Receiver(deliver))
+                .withDispatcher("synod.link-dispatcher"),
+            RECEIVER);
   }
 
   @Override
   public void send(String address, Envelope envelope) {
-    ActorRef receiver = receiverAt(address);
-    if (receiver == null) {
+    boolean hello = envelope.message() instanceof Hello;
+    ActorRef receiver = hello ? null : receivers.get(address);
+    if (receiver != null) {
+      receiver.tell(envelope, ActorRef.noSender());
       return;
     }
-    if (envelope.message() instanceof Hello) {
-      system.actorSelection(receiver.path()).tell(envelope, ActorRef.noSender());
-      // A reference clings to its association, even after Artery has discarded it as quarantined.
-      receivers.remove(address);
-    } else {
-      receiver.tell(envelope, ActorRef.noSender());
+    try {
+      system
+          .actorSelection(systemActor(system, address, RECEIVER))
+          .tell(envelope, hello ? self : ActorRef.noSender());
+    } catch (IllegalArgumentException notAnAddress) {
+      // It came from the wire. The message is lost, as it may be on any link.
     }
   }
 
-  private @Nullable ActorRef receiverAt(String address) {
-    ActorRef receiver = receivers.get(address);
-    if (receiver == null) {
-      try {
-        receiver = system.provider().resolveActorRef(systemActor(system, address, RECEIVER));
-      } catch (IllegalArgumentException notAnAddress) {
-        // It came from the wire. The message is lost, as it may be on any link.
-        return null;
-      }
-      if (receivers.size() >= MAX_PEERS) {
-        receivers.clear();
-      }
-      receivers.put(address, receiver);
+  private void remember(ActorPath greeter) {
+    if (receivers.size() >= MAX_PEERS) {
+      receivers.clear();
     }
-    return receiver;
+    // Resolved afresh: a reference clings to its association, even once that is quarantined.
+    receivers.put(Names.address(greeter.address()), system.provider().resolveActorRef(greeter));
   }
 
-  private static final class Receiver extends AbstractActor {
+  private final class Receiver extends AbstractActor {
     private final Consumer<Envelope> deliver;
 
     Receiver(Consumer<Envelope> deliver) {
@@ -119,7 +115,14 @@ final class ArteryLink implements Network {
 
     @Override
     public Receive createReceive() {
-      return receiveBuilder().match(Envelope.class, deliver::accept).build();
+      return receiveBuilder().match(Envelope.class, this::uponEnvelope).build();
+    }
+
+    private void uponEnvelope(Envelope envelope) {
+      if (envelope.message() instanceof Hello && getSender().path().name().equals(RECEIVER)) {
+        remember(getSender().path());
+      }
+      deliver.accept(envelope);
     }
   }
 }
