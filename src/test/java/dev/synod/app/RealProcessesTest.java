@@ -38,6 +38,9 @@ class RealProcessesTest {
   static void startThreeVoters() {
     cluster = new LocalCluster(home, "a", "b", "c");
     load = new Load(cluster);
+    // Artery does this a minute after each start, which few nodes here would live to see.
+    cluster.configure(
+        "pekko.remote.artery.advanced.compression.actor-refs.advertisement-interval = 3s");
     cluster.start(cluster.nodes());
     cluster.awaitMembers();
     cluster.awaitReady();
