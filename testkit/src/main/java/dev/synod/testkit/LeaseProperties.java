@@ -46,6 +46,10 @@ final class LeaseProperties {
       return owner.token();
     }
 
+    boolean holds() {
+      return at.home.isAlive() && token().isPresent();
+    }
+
     int losses() {
       return losses;
     }
@@ -141,7 +145,7 @@ final class LeaseProperties {
     Contender holder = null;
     for (Contender contender : contest.contenders) {
       contender.notePause();
-      if (contender.token().isPresent()) {
+      if (contender.holds()) {
         if (holder != null) {
           cluster.violate(
               "%s and %s both hold %s", holder.at.name(), contender.at.name(), holder.name);

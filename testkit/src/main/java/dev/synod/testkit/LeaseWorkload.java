@@ -13,23 +13,29 @@ import java.util.function.Consumer;
  * keeps a lease of its own, whose renewals would keep a forgotten grant alive for ever.
  */
 final class LeaseWorkload implements Workload {
+  static final Duration LONGEST_TIMEOUT = Duration.ofMillis(1300);
+
   private static final String SHARED = "shared";
   private static final Duration PATIENT = Duration.ofSeconds(5);
+  private static final Duration EAGER_INTERVAL = Duration.ofMillis(100);
 
   private final SimulatedCluster cluster;
   private final Chance chance;
   private final LeaseProperties properties;
   private final Duration timeout;
+  private final long lastOutage;
   private final double eagernessToRelease;
   private final List<Contender> contenders = new ArrayList<>();
   private boolean calm;
+  private long nextOutage;
 
   /** Create it after the clock rates are set, and before any node starts. */
-  LeaseWorkload(SimulatedCluster cluster) {
+  LeaseWorkload(SimulatedCluster cluster, Duration storm) {
     this.cluster = cluster;
     chance = cluster.simulation.chance().fork();
+    lastOutage = storm.minus(LONGEST_TIMEOUT).toNanos();
     properties = new LeaseProperties(cluster);
-    timeout = Duration.ofMillis(chance.nextInt(1000, 1500));
+    timeout = chance.between(Duration.ofSeconds(1), LONGEST_TIMEOUT);
     eagernessToRelease = chance.pick(List.of(0.0, 0.1, 0.5));
     double fastest = Math.sqrt(LeaseTiming.MAX_CLOCK_RATIO);
     cluster
@@ -42,15 +48,14 @@ final class LeaseWorkload implements Workload {
     if (calm) {
       return;
     }
-    compete(newContender(at));
+    compete(newContender(at, CallChecks.randomTimeout(chance)));
     if (chance.happens(0.5)) {
       properties.contender(at, "kept by " + at.name(), timing(PATIENT)).acquire();
     }
   }
 
-  private Contender newContender(SimulatedNode.Running at) {
-    Contender contender =
-        properties.contender(at, SHARED, timing(CallChecks.randomTimeout(chance)));
+  private Contender newContender(SimulatedNode.Running at, Duration operationTimeout) {
+    Contender contender = properties.contender(at, SHARED, timing(operationTimeout));
     contenders.add(contender);
     return contender;
   }
@@ -65,7 +70,9 @@ final class LeaseWorkload implements Workload {
         chance.between(Duration.ZERO, timeout.dividedBy(2)),
         () -> {
           if (!calm && contender.at.home.isAlive()) {
-            if (chance.happens(eagernessToRelease)) {
+            if (contender.holds() && chance.happens(0.4)) {
+              outlast(contender.at);
+            } else if (chance.happens(eagernessToRelease)) {
               contender.release();
             } else {
               contender.acquire();
@@ -78,9 +85,36 @@ final class LeaseWorkload implements Workload {
   /** A second owner in the same process, which changes its mind at once. */
   @Override
   public void act(SimulatedNode.Running at) {
-    Contender hasty = newContender(at);
+    Contender hasty = newContender(at, CallChecks.randomTimeout(chance));
     hasty.acquire();
     hasty.release();
+  }
+
+  /** Few faults last a whole timeout, and few rivals ask at the very moment of expiry. */
+  private void outlast(SimulatedNode.Running holder) {
+    long now = cluster.simulation.now();
+    if (now < nextOutage || now > lastOutage) {
+      return;
+    }
+    Duration outage = timeout.multipliedBy(2);
+    nextOutage = now + outage.toNanos();
+    if (chance.happens(0.3)) {
+      holder.home.pause();
+      cluster.simulation.after(outage, holder.home::resume);
+    } else {
+      cluster.network.partition(List.of(holder.name()));
+      cluster.simulation.after(outage, cluster.network::heal);
+    }
+    Contender eager = newContender(chance.pick(cluster.running()), timeout);
+    for (Duration wait = timeout; wait.compareTo(outage) < 0; wait = wait.plus(EAGER_INTERVAL)) {
+      cluster.simulation.after(
+          wait,
+          () -> {
+            if (!calm) {
+              eager.acquire();
+            }
+          });
+    }
   }
 
   /** Once those who know that they hold it let go, the lease must be free for each node in turn. */

@@ -83,8 +83,9 @@ final class RandomRun {
         Duration.ofMillis(
             chance.happens(0.1) ? chance.nextInt(2000, 8000) : chance.nextInt(700, 2000));
     cluster.nodes().forEach(nemesis::prepare);
-    if (chance.happens(0.25)) {
-      workloads.add(new LeaseWorkload(cluster));
+    if (chance.happens(0.15)) {
+      storm = storm.plus(LeaseWorkload.LONGEST_TIMEOUT);
+      workloads.add(new LeaseWorkload(cluster, storm));
     }
     cluster.startAll();
     operator.start(storm);
