@@ -17,6 +17,7 @@ import dev.synod.core.Message;
 import dev.synod.journal.memory.Faults;
 import dev.synod.lease.LeaseTiming;
 import dev.synod.log.LogMessage.Forward;
+import dev.synod.roster.Hello;
 import dev.synod.roster.Roster;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -254,6 +255,22 @@ class SafetyHazardsTest {
     story.await(story.call("a", a -> a.replaceVoter("c", Story.PATIENCE)));
     story.crash("a");
     assertThat(story.read("c")).isEqualTo("v1 v2");
+  }
+
+  @Test
+  void aRestartedVoterDoesNotVoteUntilAPeerHasCheckedItsDisk() {
+    var story = Story.of(3);
+    story.crash("c");
+    story.drop(any(Hello.class).to("c"));
+    story.forgetSent();
+    story.start("c");
+    story.run(ofSeconds(2));
+    story.write("a", "v1");
+    story.run(ofSeconds(1));
+    assertThat(story.sent(any(Vote.class).from("c"))).isEmpty();
+
+    story.heal();
+    story.awaitVoting("c");
   }
 
   @Test
