@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PendingCalls {
   /** A batch of this many calls is worth a round of its own, even if it is not full. */
-  private static final int ENOUGH_CALLS = 256;
+  private static final int ENOUGH_CALLS = 512;
 
   /** The next batch, as the caller is to send it. */
   record Taken(long sequence, long settled, List<Command> commands) {}
