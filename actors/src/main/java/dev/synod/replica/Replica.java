@@ -23,6 +23,7 @@ import dev.synod.replica.Sessions.Session;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -36,6 +37,7 @@ import org.slf4j.LoggerFactory;
 /** One node's copy of a machine. It has a thread of its own, because it runs the user's code. */
 public final class Replica {
   private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
+  private static final int QUERY_BATCHES_KEPT = 64;
   private static final Duration SNAPSHOT_RETRY = Duration.ofSeconds(10);
 
   /**
@@ -64,6 +66,7 @@ public final class Replica {
   private final ActorRef<Snapshot> keeper;
   private final RunningMachine<?, ?, ?> machine;
   private final Responder responder;
+  private final Map<Batch.Id, List<Outcome>> evaluated = new Latest<>(QUERY_BATCHES_KEPT);
   private Sessions sessions = new Sessions(0, List.of());
   private Requests requests = new Requests(List.of());
   private Batch.Limits limits = new Batch.Limits(1, 1);
@@ -180,7 +183,11 @@ public final class Replica {
   }
 
   private Behavior<Delivery> uponEvaluate(Evaluate evaluate) {
-    List<Outcome> outcomes = each(evaluate.queries(), query -> machine.query(query.payload()));
+    // The first answer was given during the call too, and repeats of slow queries would pile up.
+    List<Outcome> outcomes =
+        evaluated.computeIfAbsent(
+            evaluate.queries().id(),
+            id -> each(evaluate.queries(), query -> machine.query(query.payload())));
     responder.reply(evaluate.replyTo(), evaluate.queries().id(), outcomes);
     return Behaviors.same();
   }

@@ -11,9 +11,9 @@ import dev.synod.calls.Outcome.Portable;
 import dev.synod.calls.Payload;
 import dev.synod.calls.Submit;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 
 /** Gets answers to the callers that wait at this replica, in pages that fit a frame. */
@@ -21,10 +21,15 @@ final class Responder {
   private record Listener(String replyTo, long throughSequence) {}
 
   private final Replica.Host host;
-  private final Map<Long, Listener> listeners = new LinkedHashMap<>();
+  private final Map<Long, Listener> listeners;
+
+  /** Where to go on, for each batch whose replies did not all fit the window. */
+  private final Map<Batch.Id, Integer> resumeAt;
 
   Responder(Replica.Host host) {
     this.host = host;
+    listeners = new Latest<>(host.tuning().sessionsKept());
+    resumeAt = new Latest<>(host.tuning().sessionsKept());
   }
 
   /** A caller on this node listens for good. Another may move on to a different replica. */
@@ -34,9 +39,6 @@ final class Responder {
     listeners.put(
         batch.caller(),
         new Listener(replyTo, old == null ? through : Math.max(through, old.throughSequence())));
-    if (listeners.size() > host.tuning().sessionsKept()) {
-      listeners.remove(listeners.keySet().iterator().next());
-    }
   }
 
   /** The address that waits for this batch, if any does. */
@@ -56,10 +58,17 @@ final class Responder {
       return;
     }
     var page = new ArrayList<Outcome>();
-    int first = 0;
+    int first = Math.min(Objects.requireNonNullElse(resumeAt.remove(batch), 0), outcomes.size());
     long bytes = 0;
-    for (Outcome outcome : outcomes) {
+    long total = 0;
+    for (Outcome outcome : outcomes.subList(first, outcomes.size())) {
+      if (total >= host.tuning().windowBytes()) {
+        // The link queues without regard to size, so the rest waits for the caller's next repeat.
+        resumeAt.put(batch, first + page.size());
+        break;
+      }
       Portable portable = portable(outcome);
+      total += portable.weight();
       if (!page.isEmpty() && bytes + portable.weight() > host.tuning().maxBatchBytes()) {
         sendPage(replyTo, batch, first, page);
         first += page.size();

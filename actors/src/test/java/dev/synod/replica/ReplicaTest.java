@@ -61,6 +61,7 @@ class ReplicaTest extends LayerTest<Delivery> {
   private Function<String, Applied<Object, Object>> behaviour = next -> Applied.of(next, next);
   private Optional<String> problem = Optional.empty();
   private long slot;
+  private long queries;
 
   @BeforeEach
   void openASession() {
@@ -229,6 +230,25 @@ class ReplicaTest extends LayerTest<Delivery> {
   }
 
   @Test
+  void repliesBeyondTheWindowWaitForTheCallersNextRepeat() {
+    behaviour = next -> Applied.of(next, "r".repeat(1000));
+    Batch large = batch(1, Stream.generate(() -> command("a")).limit(12).toArray(Command[]::new));
+    tell(new Await(large.id(), CLIENT));
+    tell(deliver(large));
+    assertThat(heard(Replies.class)).extracting(Replies::first).containsExactly(0, 2, 4, 6, 8);
+    tell(new Await(large.id(), CLIENT));
+    assertThat(heard(Replies.class)).extracting(Replies::first).containsExactly(9, 11);
+  }
+
+  @Test
+  void aRepeatedQueryIsAnsweredAgainButNotEvaluatedAgain() {
+    var repeated = new Evaluate(Batch.of(CALLER, -1, 1, 0, List.of(command("q"))), CLIENT);
+    upon(repeated).containsExactly(replies(1, returned("q")));
+    behaviour = next -> raise(new AssertionError("evaluated again"));
+    upon(repeated).containsExactly(replies(1, returned("q")));
+  }
+
+  @Test
   void aStateThatCannotBeSerializedIsReportedAndTriedAgain() {
     behaviour = next -> Applied.of(new Object(), next);
     submit(batch(1, command("a")));
@@ -293,11 +313,11 @@ class ReplicaTest extends LayerTest<Delivery> {
   }
 
   private ListAssert<Object> query() {
-    return upon(new Evaluate(Batch.of(CALLER, -1, 1, 0, List.of(command(""))), CLIENT));
+    return upon(new Evaluate(Batch.of(CALLER, -1, ++queries, 0, List.of(command(""))), CLIENT));
   }
 
   private void assertState(String state) {
-    query().containsExactly(replies(1, returned(state)));
+    query().containsExactly(replies(queries, returned(state)));
   }
 
   private Snapshot takeSnapshot() {
