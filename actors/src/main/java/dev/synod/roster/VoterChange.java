@@ -132,7 +132,9 @@ public final class VoterChange {
   }
 
   private Behavior<Input> remove(View view, Roster roster) {
-    if (listed(roster.latest()).isPresent()) {
+    // Proposing the present voters withdraws a proposal that would add this one later.
+    if (listed(roster.latest()).isPresent()
+        || roster.proposed().flatMap(this::listed).isPresent()) {
       return propose(view, roster, Optional.empty());
     }
     if (roster.configurations().stream().noneMatch(old -> listed(old).isPresent())) {
@@ -156,6 +158,12 @@ public final class VoterChange {
       return request.kind() == Kind.ADD && old.isPresent()
           ? refuse("that id is taken by another disk; use replaceVoter")
           : propose(view, roster, newcomer);
+    }
+    if (!running.isEmpty()
+        && roster.proposed().filter(next -> !listed(next).equals(old)).isPresent()
+        && hasListenedLongEnough()) {
+      // A proposal is pending that would take this voter out again.
+      return propose(view, roster, old);
     }
     obstacle =
         "no node with that id has answered%s. Start it on an empty directory, with the present voters in synod.voters"

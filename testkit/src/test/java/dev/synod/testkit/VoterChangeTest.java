@@ -5,6 +5,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.synod.consensus.CatchUpMessage;
 import dev.synod.consensus.EpochMessage.Accept;
 import dev.synod.consensus.EpochMessage.Write;
 import dev.synod.machine.NotAppliedException;
@@ -43,6 +44,22 @@ class VoterChangeTest {
 
     var notes = story.call("x", x -> x.init("late", new Notes()).query("all", Story.PATIENCE));
     assertThat(story.await(notes)).isEqualTo("v1");
+  }
+
+  @Test
+  void removingANewcomerWithdrawsTheProposalToAddIt() {
+    story.cluster.addNode("x").start();
+    story.hold(any(CatchUpMessage.Learn.class));
+    var adding = story.call("b", b -> b.addVoter("x", "x", Story.PATIENCE));
+    story.await("x is joining", () -> story.status("a").changingTo().contains("x"));
+    var removing = story.call("a", a -> a.removeVoter("x", Story.PATIENCE));
+    story.run(ofSeconds(1));
+    story.release();
+    story.await(removing);
+    story.run(ofSeconds(5));
+
+    assertThat(adding).isCompletedExceptionally();
+    assertThat(story.status("a").voters()).containsExactly("a", "b", "c");
   }
 
   @Test
