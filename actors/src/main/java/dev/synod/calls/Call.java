@@ -12,6 +12,7 @@ final class Call {
   final Command command;
   final int weight;
   final long deadline;
+  long settledAtLook;
   private @Nullable Outcome outcome;
 
   Call(Command command, long deadline) {

@@ -5,21 +5,20 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Completes settled calls away from Synod's own threads, since completing runs users' callbacks.
- * One thread does it, in order, and another joins whenever those at work are stuck. Thread-safe.
+ * One thread does it, in order, and another joins whenever those at work fall behind. Thread-safe.
  */
 final class Callbacks {
-  private static final int MAX_THREADS = 64;
+  private static final int MAX_THREADS = 1024;
 
   private final Executor executor;
   private final Consumer<Call> completion;
   private final Runnable afterwards;
   private final Queue<Call> settled = new ConcurrentLinkedQueue<>();
   private final AtomicInteger threads = new AtomicInteger();
-  private @Nullable Call firstAtLastLook;
+  private volatile long looks;
 
   Callbacks(Executor executor, Consumer<Call> completion, Runnable afterwards) {
     this.afterwards = afterwards;
@@ -28,6 +27,7 @@ final class Callbacks {
   }
 
   void add(Call call) {
+    call.settledAtLook = looks;
     settled.add(call);
   }
 
@@ -38,14 +38,14 @@ final class Callbacks {
   }
 
   /** Called periodically, by one thread. */
-  @SuppressWarnings("ReferenceEquality") // The very same call is still waiting.
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only that thread writes it.
   void relieveIfStuck() {
     Call first = settled.peek();
-    if (first != null && first == firstAtLastLook && threads.get() < MAX_THREADS) {
+    if (first != null && first.settledAtLook < looks && threads.get() < MAX_THREADS) {
       threads.incrementAndGet();
       executor.execute(this::drain);
     }
-    firstAtLastLook = first;
+    looks++;
   }
 
   private void drain() {

@@ -164,6 +164,10 @@ final class Caller extends AbstractBehavior<Caller.Input> {
     if (answer instanceof Expired) {
       return restart("The machine forgot this node's session; see synod.sessions-kept");
     }
+    // A replica that was given up goes on answering each batch that it had been sent.
+    if (!route.leadsTo(answer.sender())) {
+      return this;
+    }
     if (answer instanceof Declined declined) {
       pending.noteObstacle(declined.reason());
       tryElsewhere();

@@ -1,12 +1,17 @@
 package dev.synod.calls;
 
+import dev.synod.core.ProcessId;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Where the callers of one machine can send. */
 public interface Replicas {
   /** The addresses of the voters, best first. This node's own is {@link Submit#LOCAL}. */
   List<String> candidates();
+
+  /** The candidate that is this process, if it is one. */
+  @Nullable String addressOf(ProcessId voter);
 
   void submit(String address, Batch batch, boolean resent);
 

@@ -1,5 +1,6 @@
 package dev.synod.calls;
 
+import dev.synod.core.ProcessId;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -45,6 +46,10 @@ final class Route {
 
   void forgive() {
     avoidedSince.clear();
+  }
+
+  boolean leadsTo(ProcessId voter) {
+    return target != null && target.equals(replicas.addressOf(voter));
   }
 
   boolean isLocal() {

@@ -50,8 +50,16 @@ final class Group implements Replicas {
     machine = hosted;
   }
 
-  void attach(@Nullable ActorRef<Event> running) {
+  synchronized void attach(ActorRef<Event> running) {
     stack = running;
+  }
+
+  /** A stack whose replica is slow to stop may end after its successor has started. */
+  synchronized void detach(ActorRef<Event> stopped) {
+    if (stopped.equals(stack)) {
+      stack = null;
+      gauges.stopped();
+    }
   }
 
   /** With no stack running the event is lost, as it might be on any link. */
@@ -75,10 +83,16 @@ final class Group implements Replicas {
     View view = directory.view();
     return Stream.concat(Stream.of(view.self(), directory.leader()), view.members().stream())
         .filter(view.members()::contains)
-        .map(member -> member.equals(view.self()) ? Submit.LOCAL : view.addressOf(member))
+        .map(this::addressOf)
         .filter(Objects::nonNull)
         .distinct()
         .toList();
+  }
+
+  @Override
+  public @Nullable String addressOf(ProcessId voter) {
+    View view = directory.view();
+    return voter.equals(view.self()) ? Submit.LOCAL : view.addressOf(voter);
   }
 
   @Override

@@ -42,7 +42,6 @@ final class Guardian {
               .onSignal(
                   PostStop.class,
                   stop -> {
-                    markStopped();
                     onStop.run();
                     return Behaviors.same();
                   })
@@ -56,7 +55,7 @@ final class Guardian {
     early.clear();
   }
 
-  private synchronized void markStopped() {
+  synchronized void markStopped() {
     stopped = true;
   }
 }

@@ -96,13 +96,15 @@ public final class Node {
 
   /** The root actor. Stopping it stops the node, and fails all calls from then on. */
   public Behavior<?> behavior() {
-    return guardian.behavior(
-        node.controlDispatcher(),
-        () -> {
-          node.groups().close(STOPPED);
-          decisions.close(STOPPED);
-          leases.close(STOPPED);
-        });
+    return guardian.behavior(node.controlDispatcher(), this::close);
+  }
+
+  /** Fails all calls now. The root actor would do so only once every machine and sync has ended. */
+  public void close() {
+    guardian.markStopped();
+    node.groups().close(STOPPED);
+    decisions.close(STOPPED);
+    leases.close(STOPPED);
   }
 
   public void deliver(Envelope envelope) {

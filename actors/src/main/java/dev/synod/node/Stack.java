@@ -281,8 +281,7 @@ final class Stack extends AbstractBehavior<Event> {
   }
 
   private Behavior<Event> uponStop(PostStop stop) {
-    group.attach(null);
-    group.gauges.stopped();
+    group.detach(getContext().getSelf());
     return this;
   }
 

@@ -4,6 +4,7 @@ import static dev.synod.fixture.Cast.B;
 import static dev.synod.fixture.Cast.TUNING;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.synod.core.ProcessId;
 import dev.synod.fixture.LayerTest;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
@@ -44,6 +45,11 @@ class MachineClientTest extends LayerTest<Object> implements Replicas {
   @Override
   public List<String> candidates() {
     return List.of("b", "c");
+  }
+
+  @Override
+  public String addressOf(ProcessId voter) {
+    return voter.name();
   }
 
   @Override
@@ -110,6 +116,25 @@ class MachineClientTest extends LayerTest<Object> implements Replicas {
     after(Duration.ofMillis(60)).containsExactly(new Sent("b", 2, 1));
     runCallbacks();
     assertThat(call).isCompletedWithValue("done");
+  }
+
+  @Test
+  void onlyTheReplicaInUseCanSendACallerElsewhere() {
+    var call = open();
+    for (int repeat = 0; repeat < 3; repeat++) {
+      client.deliver(new Answer.Skipped(B, CALLER, 1));
+    }
+    then().containsExactly(new Sent("c", 1, 1));
+    runCallbacks();
+    assertThat(call).isNotDone();
+  }
+
+  @Test
+  void callbackThreadsJoinForAsLongAsASettledCallWaits() {
+    open();
+    answer(1, 1);
+    pass(Duration.ofSeconds(3));
+    assertThat(callbackThreads).hasSizeGreaterThan(100);
   }
 
   @Test

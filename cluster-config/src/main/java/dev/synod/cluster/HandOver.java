@@ -41,7 +41,8 @@ final class HandOver {
             () ->
                 new HandOver(system, settings, node)
                     .run()
-                    .thenCompose(handedOver -> Patterns.gracefulStop(root, STOP_TIMEOUT))
+                    .thenRun(node::close)
+                    .thenCompose(closed -> Patterns.gracefulStop(root, STOP_TIMEOUT))
                     .thenApply(stopped -> Done.done()));
   }
 
