@@ -68,6 +68,10 @@ final class Incarnation {
     return clockOffset + (long) (simulation.now() * clockRate);
   }
 
+  double clockRate() {
+    return clockRate;
+  }
+
   String journalPluginId() {
     return plugins.journalId();
   }

@@ -23,6 +23,11 @@ final class LeaseProperties {
   /** How long a process that wakes from a pause may take to report a loss. */
   private static final long WAKING_NANOS = Duration.ofMillis(100).toNanos();
 
+  /** The part of its timeout for which a holder may rely on a renewal. */
+  private static final double HOLD_SHARE = 0.8;
+
+  private static final long ROUNDING_NANOS = 1000;
+
   /** An application's use of one {@link LeaseOwner}. Its calls run in its own process. */
   final class Contender {
     final SimulatedNode.Running at;
@@ -79,7 +84,7 @@ final class LeaseProperties {
       int releasesBefore = releases;
       var granted = new AtomicBoolean();
       return owner
-          .acquire(reason -> uponLost(granted))
+          .acquire(reason -> uponLost(granted, reason))
           .thenApply(
               acquired -> {
                 granted.set(acquired);
@@ -88,7 +93,10 @@ final class LeaseProperties {
               });
     }
 
-    private void uponLost(AtomicBoolean granted) {
+    private void uponLost(AtomicBoolean granted, String reason) {
+      if (reason.startsWith("The voters expired")) {
+        cluster.violate("The voters expired %s while %s could still rely on it", name, at.name());
+      }
       cluster.count("lease lost");
       believes = false;
       losses++;
@@ -127,10 +135,12 @@ final class LeaseProperties {
   }
 
   private final SimulatedCluster cluster;
+  private final LeaseRequests requests;
   private final Map<String, Contest> contests = new LinkedHashMap<>();
 
   LeaseProperties(SimulatedCluster cluster) {
     this.cluster = cluster;
+    requests = new LeaseRequests(cluster);
     cluster.checkAtEveryStep(() -> contests.values().forEach(this::check));
   }
 
@@ -154,8 +164,20 @@ final class LeaseProperties {
       }
     }
     if (holder != null) {
+      checkDeadline(holder);
       checkToken(contest, holder);
       checkOthersKnow(contest, holder);
+    }
+  }
+
+  /** Stricter than an overlap, which also needs a rival that asks at the right moment. */
+  private void checkDeadline(Contender holder) {
+    long since = cluster.simulation.now() - requests.latestDecidedOf(holder.at.name());
+    if (since * holder.at.home.clockRate()
+        > holder.timing.timeout().toNanos() * HOLD_SHARE + ROUNDING_NANOS) {
+      cluster.violate(
+          "%s still holds %s, %d ms after it sent its last renewal that was decided",
+          holder.at.name(), holder.name, since / 1_000_000);
     }
   }
 

@@ -98,13 +98,13 @@ final class LeaseWorkload implements Workload {
     }
     Duration outage = timeout.multipliedBy(2);
     nextOutage = now + outage.toNanos();
-    if (chance.happens(0.3)) {
-      holder.home.pause();
-      cluster.simulation.after(outage, holder.home::resume);
-    } else {
-      cluster.network.partition(List.of(holder.name()));
-      cluster.simulation.after(outage, cluster.network::heal);
-    }
+    List<Runnable> outages =
+        List.of(
+            () -> pause(holder, outage),
+            () -> cutOff(holder, outage),
+            () -> delayReplyAndCutOff(holder, outage),
+            () -> hideRenewalsFromLeader(holder, outage));
+    chance.pick(outages).run();
     Contender eager = newContender(chance.pick(cluster.running()), timeout);
     for (Duration wait = timeout; wait.compareTo(outage) < 0; wait = wait.plus(EAGER_INTERVAL)) {
       cluster.simulation.after(
@@ -115,6 +115,32 @@ final class LeaseWorkload implements Workload {
             }
           });
     }
+  }
+
+  private void pause(SimulatedNode.Running holder, Duration outage) {
+    holder.home.pause();
+    cluster.simulation.after(outage, holder.home::resume);
+  }
+
+  private void cutOff(SimulatedNode.Running holder, Duration outage) {
+    cluster.network.partition(List.of(holder.name()));
+    cluster.simulation.after(outage, cluster.network::heal);
+  }
+
+  private void delayReplyAndCutOff(SimulatedNode.Running holder, Duration outage) {
+    Duration delay = chance.between(timeout.dividedBy(2), timeout.multipliedBy(3).dividedBy(4));
+    holder.home.stall(Lane.MACHINES, delay);
+    cluster.simulation.after(delay.minusMillis(10), () -> cutOff(holder, outage.minus(delay)));
+  }
+
+  /** The leader then proposes to expire a session that has been renewed. */
+  private void hideRenewalsFromLeader(SimulatedNode.Running holder, Duration outage) {
+    holder
+        .node
+        .status()
+        .leader()
+        .flatMap(leader -> cluster.node(leader).running())
+        .ifPresent(leader -> leader.home.stall(Lane.MACHINES, outage));
   }
 
   /** Once those who know that they hold it let go, the lease must be free for each node in turn. */

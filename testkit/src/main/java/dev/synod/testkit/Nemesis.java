@@ -3,6 +3,8 @@ package dev.synod.testkit;
 import dev.synod.consensus.EpochMessage;
 import dev.synod.core.Envelope;
 import dev.synod.status.NodeStatus;
+import dev.synod.testkit.SimulatedNetwork.Packet;
+import dev.synod.testkit.SimulatedNetwork.Verdict;
 import dev.synod.testkit.SimulatedProcess.Crash;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -10,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * Injects the faults that pass. Each seed enables its own few kinds, so none always hides another.
@@ -66,7 +69,14 @@ final class Nemesis {
             chance.happens(0.4) ? chance.nextDouble(0, 0.003) : 0);
     cluster.nodes().forEach(node -> node.process.disk().setFaults(disk));
     crashOnSend = chance.happens(0.3) ? 0.005 : 0;
-    cluster.network.intercept(new StaleReplies(cluster)::see);
+    var stale = new StaleReplies(cluster);
+    Predicate<Packet<Envelope>> lost =
+        chance.happens(0.15) ? new ChoosyLoss(cluster, this::unseat)::loses : packet -> false;
+    cluster.network.intercept(
+        packet -> {
+          Verdict verdict = stale.see(packet);
+          return active && lost.test(packet) ? Verdict.DROP : verdict;
+        });
     cluster.onSend(this::crashMidProtocol);
     cluster.onStorageFailure(this::restartAfterError);
     strikeLater();
@@ -208,6 +218,18 @@ final class Nemesis {
         running.run(() -> running.node.suspect(suspect.name()));
       }
     }
+  }
+
+  /** A leader that suspects all the others loses its seniority. */
+  private void unseat(SimulatedNode leader) {
+    leader
+        .running()
+        .filter(running -> active)
+        .ifPresent(
+            running -> {
+              cluster.count("leader unseated");
+              running.run(() -> cluster.nodes().forEach(peer -> running.node.suspect(peer.name())));
+            });
   }
 
   private void partition(SimulatedNode node) {

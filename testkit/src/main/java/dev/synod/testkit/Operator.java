@@ -144,6 +144,7 @@ final class Operator {
         () -> voters.stream().allMatch(voter -> marksOfVictim.getOrDefault(voter, 0L) > mayHold),
         () -> {
           victim.restore(backup);
+          cluster.loseHellosTo(victim.name(), Duration.ofMillis(chance.nextInt(3000)));
           replace(victim, () -> {});
         });
   }

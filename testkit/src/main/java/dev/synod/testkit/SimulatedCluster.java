@@ -5,13 +5,19 @@ import dev.synod.calls.Codec;
 import dev.synod.calls.Payload;
 import dev.synod.core.Envelope;
 import dev.synod.core.Tuning;
+import dev.synod.roster.Hello;
 import dev.synod.roster.NodeSettings;
 import java.io.IOException;
 import java.io.NotSerializableException;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
@@ -36,6 +42,9 @@ final class SimulatedCluster {
   private final List<Runnable> checks = new ArrayList<>();
   private final List<String> expectedToFail = new ArrayList<>();
   private Consumer<String> storageFailed = name -> {};
+  private final Map<String, Long> missesHellosUntil = new HashMap<>();
+  private final Set<Incarnation> haveSpoken = new HashSet<>();
+  private final Map<String, BiConsumer<String, Object>> eventListeners = new HashMap<>();
   private boolean encodesMessages;
   private int failuresSeen;
   private @Nullable Violation violation;
@@ -116,8 +125,22 @@ final class SimulatedCluster {
     expectedToFail.add(process);
   }
 
+  /** Tells the listener what each layer of a group is told, and at which process. */
+  void onEventOf(String group, BiConsumer<String, Object> listener) {
+    eventListeners.put(group, listener);
+  }
+
+  BiConsumer<String, Object> eventListenerOf(String group) {
+    return eventListeners.getOrDefault(group, (process, event) -> {});
+  }
+
   void checkAtEveryStep(Runnable check) {
     checks.add(check);
+  }
+
+  /** Loses the Hellos to one process for a while, so that all other messages reach it first. */
+  void loseHellosTo(String name, Duration time) {
+    missesHellosUntil.put(name, simulation.now() + time.toNanos());
   }
 
   /** Passes every message through the production serializer, which costs time. */
@@ -146,7 +169,18 @@ final class SimulatedCluster {
       return;
     }
     properties.sent(sender.process().name(), envelope);
+    List<String> atRisk =
+        haveSpoken.add(sender) ? sender.process().disk().unsyncedSinceOpening() : List.of();
+    if (!atRisk.isEmpty()) {
+      violate(
+          "%s speaks before it has synced what it recovered from %s",
+          sender.process().name(), atRisk);
+    }
     sendListeners.forEach(listener -> listener.accept(sender, envelope));
+    if (envelope.message() instanceof Hello
+        && simulation.now() < missesHellosUntil.getOrDefault(to, 0L)) {
+      return;
+    }
     Envelope travelling = envelope;
     if (encodesMessages) {
       Payload bytes = codec.encode(envelope);

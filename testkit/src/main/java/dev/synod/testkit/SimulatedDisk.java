@@ -33,6 +33,7 @@ final class SimulatedDisk {
   private final Chance chance;
   private final Map<String, MemoryDisk> directories = new TreeMap<>();
   private final JournalWrites journalWrites = new JournalWrites();
+  private final UnsyncedWork unsynced = new UnsyncedWork();
   private DiskFaults faults = DiskFaults.NONE;
   private Faults script = Faults.NONE;
   private int segmentSize = 4096;
@@ -87,6 +88,11 @@ final class SimulatedDisk {
     return mayHaveFailed;
   }
 
+  /** The files and directories whose recovered contents are not durable yet. */
+  List<String> unsyncedSinceOpening() {
+    return mayHaveFailed ? List.of() : unsynced.atRisk();
+  }
+
   long bytesUsed() {
     return directories.values().stream().mapToLong(MemoryDisk::bytesUsed).sum();
   }
@@ -127,6 +133,11 @@ final class SimulatedDisk {
 
   void suffer(Crash how) {
     mayHaveFailed = full;
+    if (how == Crash.KILL) {
+      unsynced.killed();
+    } else {
+      unsynced.lost();
+    }
     for (MemoryDisk files : directories.values()) {
       switch (how) {
         case KILL -> files.killProcess();
@@ -145,6 +156,9 @@ final class SimulatedDisk {
       } else if (chance.happens(faults.failure())) {
         outcome = chance.pick(ERRORS);
       }
+    }
+    if (inUse.getAsBoolean() && outcome == Outcome.SUCCEED) {
+      unsynced.performed(operation, file);
     }
     if (!inUse.getAsBoolean()) {
       simulation.counters().count("crash during a disk operation");
@@ -170,7 +184,7 @@ final class SimulatedDisk {
 
   /** What a kill left unsynced is lost only if the power fails soon after the restart. */
   private void crashNow() {
-    if (chance.happens(0.25)) {
+    if (chance.happens(0.5)) {
       operationsUntilPowerCut = chance.nextInt(1, 12);
       crash.accept(Crash.KILL);
     } else {
@@ -227,6 +241,7 @@ final class SimulatedDisk {
     requireUnused();
     directories.values().forEach(MemoryDisk::wipe);
     journalWrites.forget();
+    unsynced.lost();
   }
 
   private void requireUnused() {

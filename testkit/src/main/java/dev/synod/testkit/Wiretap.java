@@ -35,6 +35,7 @@ final class Wiretap implements Environment.Instrumentation {
                     running.applying = deliver.slot();
                   }
                   observer.see(event);
+                  cluster.eventListenerOf(group).accept(running.name(), event);
                 }
                 return target.apply(context, event);
               }
