@@ -56,19 +56,12 @@ public final class Batch {
   /** The caller needs no reply to any batch below {@code settled} again. */
   public static Batch of(
       long caller, long session, long sequence, long settled, List<Command> commands) {
-    int room = 0;
-    for (Command command : commands) {
-      room += command.weight();
-    }
-    ByteBuffer out = start(caller, session, sequence, settled, room);
+    ByteBuffer out = start(caller, session, sequence, settled, sizeOf(commands));
     Payload previous = null;
     for (Command command : commands) {
       Payload payload = command.payload();
       String id = command.requestId();
-      boolean typed =
-          previous == null
-              || previous.serializer() != payload.serializer()
-              || !previous.manifest().equals(payload.manifest());
+      boolean typed = needsType(payload, previous);
       out.put((byte) ((id != null ? HAS_ID : 0) | (typed ? HAS_TYPE : 0)));
       if (id != null) {
         byte[] text = id.getBytes(UTF_8);
@@ -78,10 +71,32 @@ public final class Batch {
         byte[] text = payload.manifest().getBytes(UTF_8);
         out.putInt(payload.serializer()).putChar((char) text.length).put(text);
       }
-      out.putInt(payload.bytes().size()).put(payload.bytes().toArrayUnsafe());
+      byte[] value = payload.bytes().toArrayUnsafe();
+      out.putInt(value.length).put(value);
       previous = payload;
     }
     return finish(out);
+  }
+
+  /** Exact, since a batch that did not fill its array would be copied for each recipient. */
+  private static int sizeOf(List<Command> commands) {
+    int size = 0;
+    Payload previous = null;
+    for (Command command : commands) {
+      Payload payload = command.payload();
+      size += 1 + command.idBytes() + Integer.BYTES + payload.bytes().length();
+      if (needsType(payload, previous)) {
+        size += Integer.BYTES + Character.BYTES + payload.manifest().getBytes(UTF_8).length;
+      }
+      previous = payload;
+    }
+    return size;
+  }
+
+  private static boolean needsType(Payload payload, @Nullable Payload previous) {
+    return previous == null
+        || previous.serializer() != payload.serializer()
+        || !previous.manifest().equals(payload.manifest());
   }
 
   /** The batches in a decided value. */
@@ -191,7 +206,7 @@ public final class Batch {
   private static ByteBuffer start(
       long caller, long session, long sequence, long settled, int room) {
     return ByteBuffer.allocate(HEADER_BYTES + room)
-        .putInt(0)
+        .putInt(HEADER_BYTES + room)
         .putLong(caller)
         .putLong(session)
         .putLong(sequence)
@@ -199,8 +214,7 @@ public final class Batch {
   }
 
   private static Batch finish(ByteBuffer out) {
-    out.putInt(0, out.position());
-    return new Batch(ByteString.fromArrayUnsafe(out.array(), out.arrayOffset(), out.position()));
+    return new Batch(ByteString.fromArrayUnsafe(out.array()));
   }
 
   @Override

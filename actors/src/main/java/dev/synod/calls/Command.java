@@ -8,6 +8,10 @@ import org.jspecify.annotations.Nullable;
 public record Command(Payload payload, @Nullable String requestId) {
   /** At least what this takes in a batch. */
   int weight() {
-    return payload.weight() + (requestId == null ? 0 : 1 + requestId.getBytes(UTF_8).length);
+    return payload.weight() + idBytes();
+  }
+
+  int idBytes() {
+    return requestId == null ? 0 : 1 + requestId.getBytes(UTF_8).length;
   }
 }

@@ -23,8 +23,6 @@ import org.jspecify.annotations.Nullable;
  * own thread, so that a call costs no actor message of its own.
  */
 final class PendingCalls {
-  /** A batch of this many calls is worth a round of its own, even if it is not full. */
-  private static final int ENOUGH_CALLS = 512;
 
   /** The next batch, as the caller is to send it. */
   record Taken(long sequence, long settled, List<Command> commands) {}
@@ -282,13 +280,13 @@ final class PendingCalls {
 
   private boolean isBatchDue() {
     if (flights.isEmpty()) {
-      return isBatchLarge() || queue.size() >= Math.max(1, expectedCalls);
+      return isBatchFull() || queue.size() >= Math.max(1, expectedCalls);
     }
-    return isBatchLarge() && nextSequence - flights.firstKey() < tuning.batchesInFlight();
+    return isBatchFull() && nextSequence - flights.firstKey() < tuning.batchesInFlight();
   }
 
-  private boolean isBatchLarge() {
-    return queue.size() >= ENOUGH_CALLS || queuedBytes >= tuning.maxBatchBytes();
+  private boolean isBatchFull() {
+    return queuedBytes >= tuning.maxBatchBytes();
   }
 
   private NotAppliedException overloaded(String limit) {

@@ -2,7 +2,6 @@ package dev.synod.wire;
 
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.ObjectWriter;
-import com.fasterxml.jackson.databind.util.ByteBufferBackedInputStream;
 import com.fasterxml.jackson.databind.util.ByteBufferBackedOutputStream;
 import java.io.IOException;
 import java.io.NotSerializableException;
@@ -15,7 +14,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.apache.pekko.serialization.ByteBufferSerializer;
 import org.apache.pekko.serialization.SerializerWithStringManifest;
-import org.jspecify.annotations.Nullable;
 
 /** The Pekko serializer for everything that is {@link Encoded}. It writes CBOR. */
 public final class SynodSerializer extends SerializerWithStringManifest
@@ -28,11 +26,6 @@ public final class SynodSerializer extends SerializerWithStringManifest
 
   private static final Map<Class<?>, ObjectReader> READERS = new ConcurrentHashMap<>();
   private static final Map<Class<?>, ObjectWriter> WRITERS = new ConcurrentHashMap<>();
-
-  @FunctionalInterface
-  private interface Source {
-    @Nullable Object readWith(ObjectReader reader) throws IOException;
-  }
 
   @Override
   public int identifier() {
@@ -72,22 +65,21 @@ public final class SynodSerializer extends SerializerWithStringManifest
 
   @Override
   public Object fromBinary(byte[] bytes, String manifest) throws NotSerializableException {
-    return read(manifest, ByteBuffer.wrap(bytes), reader -> reader.readValue(bytes));
+    return read(manifest, bytes, 0, bytes.length);
   }
 
   @Override
   public Object fromBinary(ByteBuffer buffer, String manifest) throws NotSerializableException {
-    return read(
-        manifest,
-        buffer.duplicate(),
-        reader -> reader.readValue(new ByteBufferBackedInputStream(buffer)));
+    int length = buffer.remaining();
+    ByteBuffer heap = buffer.hasArray() ? buffer : ByteBuffer.allocate(length).put(buffer).flip();
+    return read(manifest, heap.array(), heap.arrayOffset() + heap.position(), length);
   }
 
   private static ObjectWriter writerFor(Object value) {
     return WRITERS.computeIfAbsent(value.getClass(), Cbor.MAPPER::writerFor);
   }
 
-  private static Object read(String manifest, ByteBuffer view, Source source)
+  private static Object read(String manifest, byte[] bytes, int offset, int length)
       throws NotSerializableException {
     Class<?> type = Catalog.MANIFESTS.get(manifest);
     if (type == null) {
@@ -96,9 +88,9 @@ public final class SynodSerializer extends SerializerWithStringManifest
               .formatted(manifest));
     }
     try {
-      Screen.check(view);
-      return Objects.requireNonNull(
-          source.readWith(READERS.computeIfAbsent(type, Cbor.MAPPER::readerFor)), "it is null");
+      Screen.check(ByteBuffer.wrap(bytes, offset, length));
+      ObjectReader reader = READERS.computeIfAbsent(type, Cbor.MAPPER::readerFor);
+      return Objects.requireNonNull(reader.readValue(bytes, offset, length), "it is null");
     } catch (IOException | RuntimeException e) {
       var malformed = new NotSerializableException("Malformed " + manifest + ": " + e.getMessage());
       malformed.initCause(e);
