@@ -8,7 +8,10 @@ import dev.synod.consensus.LoggedEpochConsensus.Input;
 import dev.synod.core.ProcessId;
 import dev.synod.core.Value;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 
 /** Asks for missed decisions a page at a time, and serves them to others. */
@@ -16,19 +19,36 @@ final class CatchUp {
   /** Learned values are stored as decided, where the timestamp plays no part. */
   private static final long LEARNED = 0;
 
+  /** A late report can make two processes seem level, so even those compare now and then. */
+  private static final int ROUNDS_BETWEEN_REMINDERS = 10;
+
   private final Wiring wiring;
   private final TimerScheduler<Input> timers;
+  private final Map<ProcessId, Long> reported = new HashMap<>();
+  private long rounds;
 
   CatchUp(Wiring wiring, TimerScheduler<Input> timers) {
     this.wiring = wiring;
     this.timers = timers;
   }
 
+  /** Skips the peers that are known to be level, so that an idle group costs next to nothing. */
   void compareProgress(long chosen) {
+    boolean remind = ++rounds % ROUNDS_BETWEEN_REMINDERS == 0;
     for (ProcessId peer : wiring.peers().get()) {
-      if (!peer.equals(wiring.self())) {
-        wiring.links().sendOnce(peer, new Progress(wiring.self(), chosen));
+      boolean unsure = !Objects.equals(reported.get(peer), chosen);
+      if ((unsure || remind) && !peer.equals(wiring.self())) {
+        wiring.links().sendOnce(peer, new Progress(wiring.self(), chosen, unsure));
       }
+    }
+  }
+
+  void uponProgress(Progress progress, long chosen) {
+    reported.put(progress.sender(), progress.decided());
+    if (progress.decided() > chosen) {
+      ask(progress.sender(), chosen);
+    } else if (progress.unsure() && progress.decided() == chosen) {
+      wiring.links().sendOnce(progress.sender(), new Progress(wiring.self(), chosen, false));
     }
   }
 
@@ -54,7 +74,6 @@ final class CatchUp {
 
   /** The part of an answer that continues this process's own run of decisions. */
   List<Entry> news(Learn learn, long chosen) {
-
     var entries = new ArrayList<Entry>();
     long slot = learn.after();
     for (Value value : learn.values()) {
@@ -73,7 +92,7 @@ final class CatchUp {
     if (learn.decided() > chosen) {
       ask(learn.sender(), chosen);
     } else {
-      wiring.links().sendOnce(learn.sender(), new Progress(wiring.self(), chosen));
+      wiring.links().sendOnce(learn.sender(), new Progress(wiring.self(), chosen, false));
     }
   }
 }

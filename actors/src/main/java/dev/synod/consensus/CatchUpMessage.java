@@ -7,8 +7,10 @@ import java.util.List;
 
 /** How a process learns the decisions that it missed. These hold in every epoch. */
 public sealed interface CatchUpMessage extends LoggedEpochConsensus.Input, Message {
-  /** Sent periodically: the sender knows every decision up to this slot. */
-  record Progress(ProcessId sender, long decided) implements CatchUpMessage {}
+  /**
+   * The sender knows every decision up to this slot, and may be unsure whether the receiver does.
+   */
+  record Progress(ProcessId sender, long decided, boolean unsure) implements CatchUpMessage {}
 
   /** Asks for the decisions above a slot. */
   record Ask(ProcessId sender, long after) implements CatchUpMessage {}

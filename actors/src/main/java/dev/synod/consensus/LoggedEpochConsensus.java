@@ -378,9 +378,7 @@ public final class LoggedEpochConsensus
   }
 
   private Effect<AcceptorEvent, AcceptorState> uponProgress(Progress progress) {
-    if (progress.decided() > chosen) {
-      catchUp.ask(progress.sender(), chosen);
-    }
+    catchUp.uponProgress(progress, chosen);
     return ifWriting(leader -> leader.reached(progress.sender(), progress.decided()));
   }
 

@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.javadsl.AbstractBehavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -53,6 +54,9 @@ public final class OrderedLog extends AbstractBehavior<Event> {
 
   public record SnapshotFailed() implements Event {}
 
+  /** The node's logs together hold too much, and this one is to be cut early. */
+  record MakeRoom() implements Event {}
+
   /** The voters are to change: whoever leads proposes the stop marker. */
   public record ChangeTo(Configuration next) implements Event {}
 
@@ -66,7 +70,8 @@ public final class OrderedLog extends AbstractBehavior<Event> {
       ActorRef<Propose> consensus,
       ActorRef<LoggedEpochConsensus.Input> epochConsensus,
       ActorRef<SnapshotTransfer.Input> transfer,
-      BiConsumer<String, Answer> answers) {}
+      BiConsumer<String, Answer> answers,
+      SharedRoom room) {}
 
   private final ProcessId self;
   private final Tuning tuning;
@@ -129,8 +134,11 @@ public final class OrderedLog extends AbstractBehavior<Event> {
         .onMessage(Recovered.class, this::uponRecovered)
         .onMessage(Stored.class, this::uponStored)
         .onMessage(SnapshotFailed.class, this::uponSnapshotFailed)
+        .onMessage(MakeRoom.class, this::uponMakeRoom)
         .onMessage(Attach.class, this::uponAttach)
         .onMessage(Detach.class, this::uponDetach)
+        .onSignal(
+            PostStop.class, stop -> run(() -> neighbours.room().report(getContext().getSelf(), 0)))
         .build();
   }
 
@@ -175,7 +183,7 @@ public final class OrderedLog extends AbstractBehavior<Event> {
     sequencer.chosenThrough(chosen.slot());
     int limits = replica == null ? LIMITS_WITHOUT_REPLICA : LIMITS_WITH_REPLICA;
     if (isRecovered() && tail.bytes() > limits * snapshotLimit()) {
-      neighbours.transfer().tell(new SnapshotTransfer.Fetch(Optional.empty(), tail.floor()));
+      borrowSnapshot();
     }
     return deliver();
   }
@@ -198,10 +206,16 @@ public final class OrderedLog extends AbstractBehavior<Event> {
   }
 
   private Behavior<Event> deliver() {
-    ReplicaFeed feed = replica;
-    if (feed == null || !isRecovered()) {
-      return this;
+    if (isRecovered()) {
+      if (replica != null) {
+        feed(replica);
+      }
+      neighbours.room().report(getContext().getSelf(), droppableBytes());
     }
+    return this;
+  }
+
+  private void feed(ReplicaFeed feed) {
     while (feed.hasRoom()) {
       Delivery next = tail.next(deliversOnDecide ? decided : Long.MAX_VALUE);
       if (next == null) {
@@ -216,14 +230,35 @@ public final class OrderedLog extends AbstractBehavior<Event> {
     queries.release(
         tail.delivered(),
         ready -> feed.send(new Delivery.Evaluate(ready.batch(), ready.replyTo())));
-    if (!snapshotting && tail.bytes() - tail.undeliveredBytes() >= snapshotLimit()) {
-      snapshotting = true;
-      feed.send(new Delivery.TakeSnapshot());
+    if (droppableBytes() >= tuning.snapshotAfterBytes()) {
+      takeSnapshot(feed);
+    }
+  }
+
+  private Behavior<Event> uponMakeRoom(MakeRoom request) {
+    if (replica == null) {
+      borrowSnapshot();
+    } else if (droppableBytes() > 0) {
+      takeSnapshot(replica);
     }
     return this;
   }
 
-  /** Waiting for the size of the last snapshot keeps their cost in proportion to the writes. */
+  private void takeSnapshot(ReplicaFeed feed) {
+    snapshotting = true;
+    feed.send(new Delivery.TakeSnapshot());
+  }
+
+  private void borrowSnapshot() {
+    neighbours.transfer().tell(new SnapshotTransfer.Fetch(Optional.empty(), tail.floor()));
+  }
+
+  /** None below the size of the last snapshot, which keeps their cost in step with the writes. */
+  private long droppableBytes() {
+    long bytes = replica == null ? tail.bytes() / LIMITS_WITHOUT_REPLICA : tail.deliveredBytes();
+    return snapshotting || bytes < tail.snapshotBytes() ? 0 : bytes;
+  }
+
   private long snapshotLimit() {
     return Math.max(tuning.snapshotAfterBytes(), tail.snapshotBytes());
   }

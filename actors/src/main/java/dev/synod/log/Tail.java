@@ -36,8 +36,8 @@ final class Tail {
     return bytes;
   }
 
-  long undeliveredBytes() {
-    return undeliveredBytes;
+  long deliveredBytes() {
+    return bytes - undeliveredBytes;
   }
 
   long snapshotBytes() {

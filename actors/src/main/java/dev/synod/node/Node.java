@@ -11,6 +11,7 @@ import dev.synod.core.ProcessId;
 import dev.synod.decision.Decisions;
 import dev.synod.detector.EventualLeaderDetector;
 import dev.synod.lease.Leases;
+import dev.synod.log.SharedRoom;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.StateMachine;
@@ -67,7 +68,8 @@ public final class Node {
             guardian::spawn);
     var monitor = new StorageMonitor(environment.clock(), settings.tuning().storageTimeout());
     var groups = new Groups(directory, calls);
-    node = new NodeContext(environment, directory, monitor, groups);
+    var logRoom = new SharedRoom(2 * settings.tuning().snapshotAfterBytes());
+    node = new NodeContext(environment, directory, monitor, groups, logRoom);
     switchboard = new Switchboard(node);
     Group decided = groups.named(Roster.DECISIONS_GROUP);
     decisions = new Decisions(calls, decided.ref(), () -> directory.view().keepsLogs());

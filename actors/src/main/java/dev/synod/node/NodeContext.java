@@ -1,6 +1,7 @@
 package dev.synod.node;
 
 import dev.synod.core.Tuning;
+import dev.synod.log.SharedRoom;
 import dev.synod.roster.Directory;
 import dev.synod.storage.StorageMonitor;
 import dev.synod.storage.Store;
@@ -8,7 +9,11 @@ import org.apache.pekko.actor.typed.DispatcherSelector;
 
 /** What the actors of one node share. */
 record NodeContext(
-    Environment environment, Directory directory, StorageMonitor monitor, Groups groups) {
+    Environment environment,
+    Directory directory,
+    StorageMonitor monitor,
+    Groups groups,
+    SharedRoom logRoom) {
 
   Tuning tuning() {
     return directory.settings().tuning();

@@ -144,7 +144,7 @@ final class Stack extends AbstractBehavior<Event> {
             SnapshotTransfer.create(self, tuning, peers, stubborn, keeper));
     var neighbours =
         new OrderedLog.Neighbours(
-            stubborn, consensus.narrow(), epochConsensus, transfer, group::answer);
+            stubborn, consensus.narrow(), epochConsensus, transfer, group::answer, node.logRoom());
     log = spawn("log", Event.class, OrderedLog.create(self, tuning, awaitsDecide, neighbours));
     startReplica();
     group.attach(up);

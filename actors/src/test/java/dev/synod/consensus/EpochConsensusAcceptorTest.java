@@ -38,7 +38,7 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
   private static final Object ACCEPTED = sent(B, accept(A, 2, 1L));
 
   private static Object toldC(long decided) {
-    return sent(C, new Progress(A, decided));
+    return sent(C, new Progress(A, decided, false));
   }
 
   @BeforeEach
@@ -207,17 +207,30 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
 
   @Test
   void departureProgressIsComparedAtAFlatRate() {
-    var progress = new Progress(A, 0);
+    var progress = new Progress(A, 0, true);
     for (int second = 0; second < 20; second++) {
       after(TUNING.progressInterval()).containsExactly(sent(B, progress), sent(C, progress));
     }
   }
 
   @Test
+  void peersThatAreLevelAreAnsweredOnceAndThenOnlyReminded() {
+    var level = new Progress(A, 0, false);
+    upon(new Progress(B, 0, true), new Progress(C, 0, false)).containsExactly(sent(B, level));
+    for (int second = 1; second < 10; second++) {
+      after(TUNING.progressInterval()).isEmpty();
+    }
+    after(TUNING.progressInterval()).containsExactly(sent(B, level), sent(C, level));
+    upon(new Learn(C, 0, List.of(X), 1), new Progress(C, 1, false));
+    after(TUNING.progressInterval()).containsExactly(sent(B, new Progress(A, 1, true)));
+  }
+
+  @Test
   void catchUpAsksOnePeerAtATimeAndPageAfterPage() {
-    upon(new Progress(B, 3), new Progress(C, 3)).containsExactly(sent(B, new Ask(A, 0)));
+    upon(new Progress(B, 3, true), new Progress(C, 3, true))
+        .containsExactly(sent(B, new Ask(A, 0)));
     after(TUNING.retransmitAfter()).isEmpty();
-    upon(new Progress(C, 3)).containsExactly(sent(C, new Ask(A, 0)));
+    upon(new Progress(C, 3, true)).containsExactly(sent(C, new Ask(A, 0)));
     upon(new Learn(C, 2, List.of(Z), 3)).as("a page beyond a gap").isEmpty();
     upon(new Learn(C, 0, List.of(X), 3))
         .containsExactly(chosen(1, X), decide(1), sent(C, new Ask(A, 1)));

@@ -195,11 +195,13 @@ class PaxosTest extends LayerTest<Void> {
       propose(A, slot, X);
       pass(LONG_ENOUGH);
       transmissions = 0;
-      pass(LONG_ENOUGH);
+      pass(Duration.ofSeconds(10));
       rates.add(transmissions);
     }
     assertThat(decisionsAt(B)).hasSize(4);
-    assertThat(rates).as("three NEWEPOCHs and six reports of progress a second").containsOnly(36);
+    assertThat(rates)
+        .as("each second three NEWEPOCHs and four reports to or from C, and two reminders")
+        .containsOnly(72);
   }
 
   private void isolate(ProcessId voter) {

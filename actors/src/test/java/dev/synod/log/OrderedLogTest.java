@@ -189,6 +189,16 @@ class OrderedLogTest extends LayerTest<Event> {
   }
 
   @Test
+  void makesRoomOnlyWhenItHasMoreToDropThanItsLastSnapshotTook() {
+    startWithReplica(false);
+    upon(new OrderedLog.MakeRoom()).isEmpty();
+    upon(new Chosen(1, X), new OrderedLog.MakeRoom(), new OrderedLog.MakeRoom())
+        .containsExactly(new Deliver(1, X), new TakeSnapshot());
+    upon(new Stored(snapshot(1).withBytes(FOUR_KIB.commands())), new Chosen(2, Y));
+    upon(new OrderedLog.MakeRoom()).isEmpty();
+  }
+
+  @Test
   void aLogThatIsBehindJumpsToAPeersSnapshot() {
     startWithReplica(false);
     upon(new Notice.Behind(B, 0)).containsExactly(new SnapshotTransfer.Fetch(Optional.of(B), 0));
@@ -226,7 +236,8 @@ class OrderedLogTest extends LayerTest<Event> {
             neighbour(),
             neighbour(),
             neighbour(),
-            (address, answer) -> neighbour().tell(new Answered(address, answer)));
+            (address, answer) -> neighbour().tell(new Answered(address, answer)),
+            new SharedRoom(Long.MAX_VALUE));
     start(OrderedLog.create(A, TUNING, deliversOnDecide, neighbours));
   }
 

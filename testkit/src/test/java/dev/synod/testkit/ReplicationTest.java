@@ -17,6 +17,7 @@ import dev.synod.core.Message;
 import dev.synod.core.ProcessId;
 import dev.synod.log.SnapshotTransfer.Chunk;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -34,6 +35,31 @@ class ReplicationTest {
     assertThat(story.group("c").decided()).isGreaterThan(490);
     // Those 400 notes alone take 160,000 bytes.
     assertThat(story.disk("c").bytesUsed()).isLessThan(early + 60_000);
+  }
+
+  @Test
+  void manyMachinesShareTheRoomOfAFew() {
+    var story = Story.of(3, "c");
+    List<String> machines = IntStream.range(0, 30).mapToObj(i -> "machine " + i).toList();
+    machines.forEach(
+        name -> story.running("b").run(() -> story.running("b").node.init(name, new Notes())));
+    for (int round = 0; round < 15; round++) {
+      for (String name : machines) {
+        story.await(
+            story.call(
+                "a",
+                node -> node.init(name, new Notes()).ask("=" + "n".repeat(400), Story.PATIENCE)));
+      }
+    }
+    story.run(ofSeconds(2));
+
+    // No log has reached synod.snapshot-after. Voter c has no replicas, and borrows its snapshots.
+    for (String voter : List.of("a", "b", "c")) {
+      var snapshots = story.disk(voter).backUp().directories().get("snapshots").values();
+      assertThat(snapshots)
+          .filteredOn(file -> new String(file, ISO_8859_1).contains("/machine/machine "))
+          .hasSameSizeAs(machines);
+    }
   }
 
   @Test
@@ -129,6 +155,24 @@ class ReplicationTest {
     story.run(ofSeconds(10));
 
     assertThat(sentInTenSeconds(story)).isPositive().isLessThanOrEqualTo(before + before / 20);
+  }
+
+  @Test
+  void anIdleGroupIsQuietYetAVoterThatReturnsIsBroughtUpToDateAtOnce() {
+    var story = Story.of(3);
+    story.run(ofSeconds(10));
+    assertThat(story.sent(any(CatchUpMessage.Progress.class))).hasSize(3 * 2);
+    story.restart("b");
+    story.crash("c");
+    story.write("a", "missed");
+    story.run(ofSeconds(5));
+    story.start("c");
+    story.run(ofSeconds(3));
+
+    for (String voter : List.of("a", "b", "c")) {
+      assertThat(story.group(voter).applied()).isEqualTo(story.group("a").decided());
+      assertThat(story.group(voter).lag().values()).containsOnly(0L);
+    }
   }
 
   private static long sentInTenSeconds(Story story) {
