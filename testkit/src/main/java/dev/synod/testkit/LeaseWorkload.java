@@ -42,6 +42,10 @@ final class LeaseWorkload implements Workload {
         .nodes()
         .forEach(node -> node.process.setClockRate(chance.happens(0.5) ? fastest : 1 / fastest));
     cluster.onStart(this::start);
+    if (chance.happens(0.15)) {
+      cluster.simulation.after(
+          timeout.dividedBy(2), () -> hideRenewalsFromLeader(timeout.multipliedBy(3)));
+    }
   }
 
   private void start(SimulatedNode.Running at) {
@@ -103,7 +107,7 @@ final class LeaseWorkload implements Workload {
             () -> pause(holder, outage),
             () -> cutOff(holder, outage),
             () -> delayReplyAndCutOff(holder, outage),
-            () -> hideRenewalsFromLeader(holder, outage));
+            () -> hideRenewalsFromLeader(outage));
     chance.pick(outages).run();
     Contender eager = newContender(chance.pick(cluster.running()), timeout);
     for (Duration wait = timeout; wait.compareTo(outage) < 0; wait = wait.plus(EAGER_INTERVAL)) {
@@ -134,11 +138,10 @@ final class LeaseWorkload implements Workload {
   }
 
   /** The leader then proposes to expire a session that has been renewed. */
-  private void hideRenewalsFromLeader(SimulatedNode.Running holder, Duration outage) {
-    holder
-        .node
-        .status()
-        .leader()
+  private void hideRenewalsFromLeader(Duration outage) {
+    cluster.running().stream()
+        .flatMap(at -> at.node.status().leader().stream())
+        .findFirst()
         .flatMap(leader -> cluster.node(leader).running())
         .ifPresent(leader -> leader.home.stall(Lane.MACHINES, outage));
   }
