@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * own thread, so that a call costs no actor message of its own.
  */
 final class PendingCalls {
+  /** Calls that do not wait for replies keep coming, so the wait for more needs an end. */
+  private static final int MAX_PAUSES = 8;
 
   /** The next batch, as the caller is to send it. */
   record Taken(long sequence, long settled, List<Command> commands) {}
@@ -168,9 +170,12 @@ final class PendingCalls {
 
   /** Holds the next batch back while it grows, or a burst would go as one call and the rest. */
   private void linger(Runnable pause) {
-    for (int before = -1, queued = queuedIfExpectingMore();
-        queued > before;
-        queued = queuedIfExpectingMore()) {
+    int before = -1;
+    for (int pauses = 0; pauses < MAX_PAUSES; pauses++) {
+      int queued = queuedIfExpectingMore();
+      if (queued <= before) {
+        break;
+      }
       before = queued;
       pause.run();
     }

@@ -29,6 +29,7 @@ import org.apache.pekko.actor.typed.javadsl.AbstractBehavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.Receive;
+import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,6 +58,8 @@ public final class OrderedLog extends AbstractBehavior<Event> {
   /** The node's logs together hold too much, and this one is to be cut early. */
   record MakeRoom() implements Event {}
 
+  private record Recount() implements Event {}
+
   /** The voters are to change: whoever leads proposes the stop marker. */
   public record ChangeTo(Configuration next) implements Event {}
 
@@ -73,6 +76,7 @@ public final class OrderedLog extends AbstractBehavior<Event> {
       BiConsumer<String, Answer> answers,
       SharedRoom room) {}
 
+  private final TimerScheduler<Event> timers;
   private final ProcessId self;
   private final Tuning tuning;
   private final boolean deliversOnDecide;
@@ -96,16 +100,21 @@ public final class OrderedLog extends AbstractBehavior<Event> {
   public static Behavior<Event> create(
       ProcessId self, Tuning tuning, boolean deliversOnDecide, Neighbours neighbours) {
     return Behaviors.setup(
-        context -> new OrderedLog(context, self, tuning, deliversOnDecide, neighbours));
+        context ->
+            Behaviors.withTimers(
+                timers ->
+                    new OrderedLog(context, timers, self, tuning, deliversOnDecide, neighbours)));
   }
 
   private OrderedLog(
       ActorContext<Event> context,
+      TimerScheduler<Event> timers,
       ProcessId self,
       Tuning tuning,
       boolean deliversOnDecide,
       Neighbours neighbours) {
     super(context);
+    this.timers = timers;
     this.self = self;
     this.tuning = tuning;
     this.deliversOnDecide = deliversOnDecide;
@@ -135,6 +144,7 @@ public final class OrderedLog extends AbstractBehavior<Event> {
         .onMessage(Stored.class, this::uponStored)
         .onMessage(SnapshotFailed.class, this::uponSnapshotFailed)
         .onMessage(MakeRoom.class, this::uponMakeRoom)
+        .onMessage(Recount.class, recount -> deliver())
         .onMessage(Attach.class, this::uponAttach)
         .onMessage(Detach.class, this::uponDetach)
         .onSignal(
@@ -238,6 +248,8 @@ public final class OrderedLog extends AbstractBehavior<Event> {
   private Behavior<Event> uponMakeRoom(MakeRoom request) {
     if (replica == null) {
       borrowSnapshot();
+      // No peer may have one yet, and an idle log would never be counted again.
+      timers.startSingleTimer(new Recount(), tuning.progressInterval());
     } else if (droppableBytes() > 0) {
       takeSnapshot(replica);
     }
@@ -344,7 +356,8 @@ public final class OrderedLog extends AbstractBehavior<Event> {
   private Behavior<Event> uponDetach(Detach detach) {
     replica = null;
     whyNoReplica = "voter " + self + " has stopped applying. " + detach.reason();
-    return this;
+    snapshotting = false;
+    return deliver();
   }
 
   private Behavior<Event> run(Runnable step) {

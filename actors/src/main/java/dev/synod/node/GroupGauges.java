@@ -50,6 +50,10 @@ final class GroupGauges implements Replica.Gauges {
   }
 
   void decided(long slot) {
+    // A peer that is level keeps quiet, so its report starts to age only now.
+    reports.replaceAll(
+        (peer, last) ->
+            last.decided() == decided ? new Report(decided, decided, directory.now()) : last);
     decided = Math.max(slot, decided);
   }
 

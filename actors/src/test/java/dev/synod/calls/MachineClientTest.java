@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 @SuppressWarnings("FutureReturnValueIgnored") // Many calls only fill a batch.
@@ -105,6 +106,19 @@ class MachineClientTest extends LayerTest<Object> implements Replicas {
     answer(1, 1);
     runCallbacks();
     then().containsExactly(new Sent("b", 2, 1));
+  }
+
+  @Test
+  void aBatchThatKeepsGrowingGoesAllTheSame() {
+    open();
+    IntStream.range(0, 12).forEach(call -> ask());
+    answer(1, 1);
+    runCallbacks();
+    then().containsExactly(new Sent("b", 2, 12));
+    duringPauses.addAll(Collections.nCopies(12, this::ask));
+    answer(2, 12);
+    runCallbacks();
+    then().containsExactly(new Sent("b", 3, 8));
   }
 
   @Test

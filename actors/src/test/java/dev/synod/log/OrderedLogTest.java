@@ -60,6 +60,8 @@ class OrderedLogTest extends LayerTest<Event> {
 
   private record Answered(String address, Answer answer) {}
 
+  private SharedRoom room = new SharedRoom(Long.MAX_VALUE);
+
   @Test
   void deliversTheSnapshotThenTheStoredSlotsAndSaysWhenItHasReplayed() {
     startLog(false);
@@ -199,6 +201,18 @@ class OrderedLogTest extends LayerTest<Event> {
   }
 
   @Test
+  void anIdleLogWithoutAReplicaAsksForASnapshotUntilThereIsRoom() {
+    room = new SharedRoom(1000);
+    var fetch = new SnapshotTransfer.Fetch(Optional.empty(), 0);
+    startWithReplica(false);
+    upon(new Chosen(1, FOUR_KIB)).contains(new TakeSnapshot());
+    upon(new Detach("It broke.")).containsExactly(fetch);
+    after(TUNING.progressInterval()).containsExactly(fetch);
+    upon(new Stored(snapshot(1)));
+    after(TUNING.progressInterval()).isEmpty();
+  }
+
+  @Test
   void aLogThatIsBehindJumpsToAPeersSnapshot() {
     startWithReplica(false);
     upon(new Notice.Behind(B, 0)).containsExactly(new SnapshotTransfer.Fetch(Optional.of(B), 0));
@@ -237,7 +251,7 @@ class OrderedLogTest extends LayerTest<Event> {
             neighbour(),
             neighbour(),
             (address, answer) -> neighbour().tell(new Answered(address, answer)),
-            new SharedRoom(Long.MAX_VALUE));
+            room);
     start(OrderedLog.create(A, TUNING, deliversOnDecide, neighbours));
   }
 

@@ -175,6 +175,18 @@ class ReplicationTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {1, 4, 7})
+  void afterAnIdleSpellOnlyADeadVoterShowsLag(int idleSeconds) {
+    var story = Story.of(3);
+    story.run(ofSeconds(idleSeconds));
+    story.crash("c");
+    story.writeLong("a", "=", 5);
+    assertThat(story.group("a").lag().get("b")).isZero();
+    story.run(ofSeconds(3));
+    assertThat(story.group("a").lag()).containsEntry("b", 0L).containsEntry("c", 5L);
+  }
+
   private static long sentInTenSeconds(Story story) {
     story.forgetSent();
     story.run(ofSeconds(10));
