@@ -79,7 +79,7 @@ final class ConfigFile {
   }
 
   /** Artery talks only to an actor system of the right name, given as {@code name@host:port}. */
-  static String systemName(Config config) {
+  private static String systemName(Config config) {
     return voters(config).values().stream()
         .map(URI::getUserInfo)
         .filter(Objects::nonNull)

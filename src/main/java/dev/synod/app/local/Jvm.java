@@ -34,12 +34,11 @@ final class Jvm {
   private final Map<Long, CompletableFuture<Object>> unanswered = new ConcurrentHashMap<>();
   private volatile boolean ended;
 
-  Jvm(Path configuration, Path log, List<String> options) throws IOException {
+  Jvm(Path configuration, Path log) throws IOException {
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(OPTIONS);
     command.addAll(List.of("-cp", System.getProperty("java.class.path")));
-    command.addAll(options);
     command.addAll(List.of(NodeMain.class.getName(), configuration.toString()));
     this.log = log;
     process =

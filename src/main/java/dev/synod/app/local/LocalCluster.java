@@ -47,7 +47,6 @@ public final class LocalCluster implements AutoCloseable {
   private final List<LocalNode> nodes = new CopyOnWriteArrayList<>();
   private final List<LocalNode> clients = new CopyOnWriteArrayList<>();
   private final List<Task<?>> startTasks = new ArrayList<>();
-  private final List<String> jvmOptions = new ArrayList<>();
   private String settings = "";
   private boolean closed;
 
@@ -84,11 +83,6 @@ public final class LocalCluster implements AutoCloseable {
     settings += hocon + "\n";
   }
 
-  /** Adds options for the JVMs started from now on. */
-  public void jvmOptions(List<String> options) {
-    jvmOptions.addAll(options);
-  }
-
   /** Runs the task first in each JVM started from now on. Its result is ignored. */
   public void onStart(Task<?> task) {
     startTasks.add(task);
@@ -120,7 +114,7 @@ public final class LocalCluster implements AutoCloseable {
     if (closed) {
       throw new IllegalStateException("The cluster is closed");
     }
-    node.launch(configuration(node, seeds), jvmOptions);
+    node.launch(configuration(node, seeds));
     List<Task<?>> tasks = List.copyOf(startTasks);
     return node.call(
         system -> {

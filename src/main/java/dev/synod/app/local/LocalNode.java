@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -118,12 +117,12 @@ public final class LocalNode {
     }
   }
 
-  void launch(String configuration, List<String> jvmOptions) {
+  void launch(String configuration) {
     if (isRunning()) {
       throw new IllegalStateException(id + " is already running");
     }
     try {
-      jvm = new Jvm(Files.writeString(configFile(), configuration), logFile(), jvmOptions);
+      jvm = new Jvm(Files.writeString(configFile(), configuration), logFile());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

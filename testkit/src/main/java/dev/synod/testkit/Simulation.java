@@ -39,7 +39,6 @@ final class Simulation {
   private boolean ended;
   private long now;
   private long alarmsSet;
-  private long steps;
 
   Simulation(ActorHost host, long seed, boolean keepTrace) {
     this.host = host;
@@ -64,10 +63,6 @@ final class Simulation {
   /** Nanoseconds of true time since the run began. Processes see only their own clocks. */
   long now() {
     return now;
-  }
-
-  long steps() {
-    return steps;
   }
 
   Chance chance() {
@@ -138,7 +133,6 @@ final class Simulation {
     int choice = ready.size() == 1 ? 0 : scheduling.nextInt(ready.size());
     trace.mix(now + choice);
     now += STEP_NANOS;
-    steps++;
     run(ready.get(choice));
     return true;
   }

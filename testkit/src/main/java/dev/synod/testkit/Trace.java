@@ -1,7 +1,6 @@
 package dev.synod.testkit;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.LongSupplier;
@@ -86,10 +85,6 @@ final class Trace {
 
   long digest() {
     return digest;
-  }
-
-  List<Event> events() {
-    return Collections.unmodifiableList(events);
   }
 
   String toText() {
