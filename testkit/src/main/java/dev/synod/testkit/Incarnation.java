@@ -165,8 +165,7 @@ final class Incarnation {
         .orElseThrow(() -> new IllegalArgumentException("no actor " + path + " in " + actors()))
         .actor()
         .tell(Kill.getInstance(), org.apache.pekko.actor.ActorRef.noSender());
-    simulation.counters().count("actor failed");
-    simulation.trace().record(Trace.Kind.NOTE, process.name(), "actor failed", () -> path);
+    simulation.record(Trace.Kind.NOTE, process.name(), "actor failed", path);
   }
 
   /** Runs a task on the timer lane once this incarnation's clock has advanced by the delay. */
@@ -226,8 +225,7 @@ final class Incarnation {
 
   private void record(Trace.Kind kind, String what) {
     if (alive) {
-      simulation.counters().count(what);
-      simulation.trace().record(kind, process.name(), what);
+      simulation.record(kind, process.name(), what);
     }
   }
 }

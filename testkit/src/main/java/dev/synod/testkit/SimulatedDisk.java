@@ -255,7 +255,6 @@ final class SimulatedDisk {
   }
 
   private void note(String fault) {
-    simulation.counters().count(fault);
-    simulation.trace().record(Trace.Kind.NOTE, process, fault);
+    simulation.record(Trace.Kind.NOTE, process, fault);
   }
 }

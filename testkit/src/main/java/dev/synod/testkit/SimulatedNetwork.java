@@ -136,10 +136,6 @@ final class SimulatedNetwork<M> {
     }
   }
 
-  boolean isCut(String from, String to) {
-    return link(from, to).cut;
-  }
-
   private void transmit(Packet<M> packet) {
     Link link = link(packet.from(), packet.to());
     if (link.cut) {
@@ -185,7 +181,7 @@ final class SimulatedNetwork<M> {
 
   private void arrive(Packet<M> packet) {
     Listener<M> listener = listeners.get(packet.to());
-    if (isCut(packet.from(), packet.to())) {
+    if (link(packet.from(), packet.to()).cut) {
       drop(packet, "message cut off");
     } else if (listener == null || !listener.incarnation().isAlive()) {
       drop(packet, "message to a dead process");
@@ -227,8 +223,7 @@ final class SimulatedNetwork<M> {
   }
 
   private void note(String what, String process, String text) {
-    simulation.counters().count(what);
-    simulation.trace().record(Trace.Kind.NOTE, process, what, () -> text);
+    simulation.record(Trace.Kind.NOTE, process, what, text);
   }
 
   private void record(Trace.Kind kind, String process, Packet<M> packet, String remark) {

@@ -60,8 +60,7 @@ final class SimulatedProcess {
       throw new IllegalStateException(name + " is already up");
     }
     incarnation = new Incarnation(simulation, this, clockRate);
-    simulation.counters().count("start");
-    simulation.trace().record(Trace.Kind.START, name, "start");
+    simulation.record(Trace.Kind.START, name, "start");
     return incarnation;
   }
 
@@ -72,9 +71,7 @@ final class SimulatedProcess {
     }
     abandon();
     disk.suffer(how);
-    String what = how == Crash.KILL ? "kill" : "power cut";
-    simulation.counters().count(what);
-    simulation.trace().record(Trace.Kind.CRASH, name, what);
+    simulation.record(Trace.Kind.CRASH, name, how == Crash.KILL ? "kill" : "power cut");
     simulation.at(simulation.now(), afterCrash);
   }
 

@@ -164,6 +164,16 @@ final class Simulation {
     }
   }
 
+  /** Counts what has happened to a process, and puts it in the trace. */
+  void record(Trace.Kind kind, String process, String what) {
+    record(kind, process, what, "");
+  }
+
+  void record(Trace.Kind kind, String process, String what, String text) {
+    counters.count(what);
+    trace.record(kind, process, what, () -> text);
+  }
+
   void report(Failure failure) {
     failures.add(failure);
     counters.count("exception");
