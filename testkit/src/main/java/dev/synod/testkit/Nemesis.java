@@ -74,8 +74,8 @@ final class Nemesis {
         chance.happens(0.15) ? new ChoosyLoss(cluster, this::unseat)::loses : packet -> false;
     cluster.network.intercept(
         packet -> {
-          Verdict verdict = stale.see(packet);
-          return active && lost.test(packet) ? Verdict.DROP : verdict;
+          stale.see(packet);
+          return active && lost.test(packet) ? Verdict.DROP : Verdict.PASS;
         });
     cluster.onSend(this::crashMidProtocol);
     cluster.onStorageFailure(this::restartAfterError);
@@ -86,7 +86,7 @@ final class Nemesis {
   void stop() {
     active = false;
     cluster.network.setFaults(NetworkFaults.NONE);
-    cluster.network.intercept(packet -> SimulatedNetwork.Verdict.PASS);
+    cluster.network.intercept(packet -> Verdict.PASS);
     cluster.network.heal();
     for (SimulatedNode node : cluster.nodes()) {
       node.process.afterCrash(() -> {});
@@ -173,8 +173,7 @@ final class Nemesis {
   }
 
   private void hangDisk(SimulatedNode node) {
-    Lane lane = chance.happens(0.7) ? Lane.PROTOCOL : Lane.SNAPSHOTS;
-    block(node, lane);
+    block(node, chance.happens(0.7) ? Lane.PROTOCOL : Lane.SNAPSHOTS);
   }
 
   private void slowApply(SimulatedNode node) {

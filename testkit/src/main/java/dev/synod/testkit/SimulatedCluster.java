@@ -217,8 +217,7 @@ final class SimulatedCluster {
 
   private static boolean isCausedBy(@Nullable Throwable failure, Class<?> type) {
     return failure != null
-        && ((type.isInstance(failure) && !(failure instanceof NotSerializableException))
-            || (!(failure instanceof NotSerializableException)
-                && isCausedBy(failure.getCause(), type)));
+        && !(failure instanceof NotSerializableException)
+        && (type.isInstance(failure) || isCausedBy(failure.getCause(), type));
   }
 }

@@ -3,7 +3,6 @@ package dev.synod.testkit;
 import dev.synod.consensus.EpochMessage;
 import dev.synod.core.Envelope;
 import dev.synod.testkit.SimulatedNetwork.Packet;
-import dev.synod.testkit.SimulatedNetwork.Verdict;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -21,7 +20,7 @@ final class StaleReplies {
     this.cluster = cluster;
   }
 
-  Verdict see(Packet<Envelope> packet) {
+  void see(Packet<Envelope> packet) {
     String group = packet.message().group();
     if (packet.message().message() instanceof EpochMessage message) {
       if (message instanceof EpochMessage.State || message instanceof EpochMessage.Accept) {
@@ -32,7 +31,6 @@ final class StaleReplies {
         repeat(new Exchange(packet.from(), packet.to(), group, reads), message.ets());
       }
     }
-    return Verdict.PASS;
   }
 
   private void repeat(Exchange exchange, long ets) {
