@@ -18,7 +18,7 @@ import scala.concurrent.Future;
  * persistent actors only as a time-out.
  */
 final class FailStop<S> {
-  private static final Logger log = LoggerFactory.getLogger(FailStop.class);
+  private static final Logger LOG = LoggerFactory.getLogger(FailStop.class);
 
   /** A step with a result. */
   interface Query<S, R extends @Nullable Object> {
@@ -72,7 +72,7 @@ final class FailStop<S> {
 
   private void fail(Exception cause) {
     failure = cause;
-    log.error("{} refuses all requests until it is restarted: {}", pluginId, cause.toString());
+    LOG.error("{} refuses all requests until it is restarted: {}", pluginId, cause.toString());
   }
 
   /** Closes the files, then releases the lock. */

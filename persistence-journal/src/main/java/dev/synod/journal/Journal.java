@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
  * journal must only be closed. {@link FailStop} sees to that.
  */
 final class Journal implements Closeable {
-  private static final Logger log = LoggerFactory.getLogger(Journal.class);
+  private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
 
   /** A frame this large gains nothing from more company. */
   private static final int FULL_FRAME = 4 << 20;
@@ -76,7 +76,7 @@ final class Journal implements Closeable {
     if (!recovery.segments.isEmpty()) {
       Segment last = recovery.segments.get(recovery.segments.size() - 1);
       if (recovery.torn) {
-        log.warn(
+        LOG.warn(
             "Dropped an unfinished write at offset {} of {}/{}",
             last.end(),
             disk.location(),
@@ -126,13 +126,8 @@ final class Journal implements Closeable {
 
   private static Exception reused(String persistenceId, long sequenceNr, long highest) {
     return new IllegalStateException(
-        "Sequence number "
-            + sequenceNr
-            + " of ["
-            + persistenceId
-            + "] is not above "
-            + highest
-            + ", the highest so far. Are two actors using this persistence id?");
+        "Sequence number %s of [%s] is not above %s, the highest so far. Are two actors using this persistence id?"
+            .formatted(sequenceNr, persistenceId, highest));
   }
 
   /** Adds to the next commit the deletion of the events so far, up to that sequence number. */

@@ -20,10 +20,8 @@ record PluginSettings(ActorSystem system, Config block, String pluginId) {
     }
     if (dir.isBlank()) {
       throw new IllegalArgumentException(
-          DATA_DIR
-              + " is not set. Set it, or "
-              + pluginId
-              + ".dir, to a directory on a durable local disk that only this node uses.");
+          "%s is not set. Set it, or %s.dir, to a directory on a durable local disk that only this node uses."
+              .formatted(DATA_DIR, pluginId));
     }
     return DiskSetup.of(system).disk(Path.of(dir, subdirectory));
   }

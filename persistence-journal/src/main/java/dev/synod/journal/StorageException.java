@@ -29,14 +29,8 @@ public abstract sealed class StorageException extends IOException {
 
     NewerFormat(Disk disk, String file, int format) {
       super(
-          disk.location()
-              + "/"
-              + file
-              + " has format "
-              + format
-              + ", but this version reads only format "
-              + Envelope.FORMAT
-              + ". Run the newer version that wrote it.");
+          "%s/%s has format %s, but this version reads only format %s. Run the newer version that wrote it."
+              .formatted(disk.location(), file, format, Envelope.FORMAT));
     }
   }
 
@@ -49,14 +43,8 @@ public abstract sealed class StorageException extends IOException {
 
     Damaged(Disk disk, String file, long offset, String problem) {
       super(
-          disk.location()
-              + "/"
-              + file
-              + " is damaged at offset "
-              + offset
-              + ": "
-              + problem
-              + ". Do not repair it by hand: replace this node's storage.");
+          "%s/%s is damaged at offset %s: %s. Do not repair it by hand: replace this node's storage."
+              .formatted(disk.location(), file, offset, problem));
       this.file = file;
       this.offset = offset;
     }
