@@ -108,7 +108,7 @@ final class Caller extends AbstractBehavior<Caller.Input> {
     unanswered.put(batch.sequence(), batch);
     if (!timers.isTimerActive(Timeout.class)) {
       route.update();
-      await(calls.tuning().retransmitAfter(), Duration.ZERO);
+      awaitAfresh();
     }
     route.send(batch, false);
   }
@@ -122,7 +122,7 @@ final class Caller extends AbstractBehavior<Caller.Input> {
       if (route.update()) {
         resend();
       }
-      await(calls.tuning().retransmitAfter(), Duration.ZERO);
+      awaitAfresh();
       return this;
     }
     Duration silence = timeout.silence().plus(timeout.delay());
@@ -132,7 +132,7 @@ final class Caller extends AbstractBehavior<Caller.Input> {
     boolean moved = route.update();
     resend();
     if (moved) {
-      await(calls.tuning().retransmitAfter(), Duration.ZERO);
+      awaitAfresh();
     } else {
       await(calls.tuning().backOff(timeout.delay()), silence);
     }
@@ -209,6 +209,10 @@ final class Caller extends AbstractBehavior<Caller.Input> {
                 batch.opensSession()
                     ? !pending.hasQueued()
                     : !pending.isInFlight(batch.sequence()));
+  }
+
+  private void awaitAfresh() {
+    await(calls.tuning().retransmitAfter(), Duration.ZERO);
   }
 
   private void await(Duration delay, Duration silence) {

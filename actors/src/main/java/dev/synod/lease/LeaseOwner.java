@@ -134,7 +134,7 @@ public final class LeaseOwner {
 
   private void tryAcquire(Operation operation) {
     // Even a call with no time left takes a tick to expire, and a queue of them would add up.
-    if (node.now() - operation.deadline() >= 0) {
+    if (isOverdue(operation)) {
       fail(operation, new TimeoutException(WAITED_TOO_LONG));
       return;
     }
@@ -179,7 +179,7 @@ public final class LeaseOwner {
   }
 
   private void tryRelease(Operation operation, Session session) {
-    if (node.now() - operation.deadline() >= 0) {
+    if (isOverdue(operation)) {
       releaseInBackground(session);
       fail(operation, new TimeoutException(WAITED_TOO_LONG));
       return;
@@ -206,7 +206,7 @@ public final class LeaseOwner {
   }
 
   private void retryOrFail(Operation operation, @Nullable Throwable failure, Runnable retry) {
-    if (node.now() - operation.deadline() >= 0) {
+    if (isOverdue(operation)) {
       String why = failure == null ? "The answer came too late" : failure.getMessage();
       fail(operation, new TimeoutException(why));
     } else if (failure == null || failure instanceof OutcomeUnknownException) {
@@ -214,6 +214,10 @@ public final class LeaseOwner {
     } else {
       fail(operation, failure);
     }
+  }
+
+  private boolean isOverdue(Operation operation) {
+    return node.now() - operation.deadline() >= 0;
   }
 
   private void succeed(Operation operation, boolean result) {

@@ -71,8 +71,7 @@ final class Sequencer {
   }
 
   void chosenThrough(long slot) {
-    // A deposed leader learns of slots that it never proposed in, and no answer would come for
-    // those.
+    // A deposed leader learns of slots that it never proposed in. A proposal there gets no answer.
     chosen = Math.max(chosen, slot);
     nextSlot = Math.max(nextSlot, chosen + 1);
     while (!proposed.isEmpty() && proposed.firstKey() <= slot) {

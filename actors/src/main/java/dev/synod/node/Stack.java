@@ -55,10 +55,7 @@ final class Stack extends AbstractBehavior<Event> {
   /** How long the record of a decision waits, where no caller waits for it. */
   private static final Duration DECISION_DELAY = Duration.ofMillis(100);
 
-  /**
-   * All configurations, and whom the Ω of each configuration trusts. It also announces a new
-   * machine.
-   */
+  /** All configurations, and whom the Ω of each trusts. It also announces a new machine. */
   record Situation(List<Configuration> configurations, Map<Integer, ProcessId> leaders)
       implements Event {}
 

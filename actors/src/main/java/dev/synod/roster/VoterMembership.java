@@ -252,11 +252,11 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
   }
 
   private void logProblem() {
-    Optional<String> problem = host.directory().view().problem();
+    View view = host.directory().view();
+    Optional<String> problem = view.problem();
     if (!problem.equals(loggedProblem)) {
       loggedProblem = problem;
-      boolean outsider =
-          host.directory().view().roster().isPresent() && !host.directory().view().keepsLogs();
+      boolean outsider = view.roster().isPresent() && !view.keepsLogs();
       problem.ifPresent(text -> LOG.atLevel(outsider ? Level.WARN : Level.INFO).log(text));
     }
   }

@@ -1,7 +1,6 @@
 package dev.synod.cluster;
 
 import dev.synod.node.Node;
-import dev.synod.status.GroupStatus;
 import dev.synod.status.NodeStatus;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -59,8 +58,7 @@ final class HandOver {
   }
 
   private boolean isSettled(NodeStatus status, Duration waited) {
-    boolean drained =
-        status.groups().stream().mapToInt(GroupStatus::pendingCalls).allMatch(calls -> calls == 0);
+    boolean drained = status.groups().stream().allMatch(group -> group.pendingCalls() == 0);
     if (status.role() != NodeStatus.Role.VOTER || status.voters().size() == 1) {
       return drained;
     }

@@ -3,7 +3,6 @@ package dev.synod.cluster;
 import com.typesafe.config.Config;
 import java.util.List;
 import java.util.concurrent.AbstractExecutorService;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import org.apache.pekko.dispatch.DispatcherPrerequisites;
@@ -18,12 +17,7 @@ final class SendersThread extends ExecutorServiceConfigurator {
 
   @Override
   public ExecutorServiceFactory createExecutorServiceFactory(String id, ThreadFactory threads) {
-    return new ExecutorServiceFactory() {
-      @Override
-      public ExecutorService createExecutorService() {
-        return new Direct();
-      }
-    };
+    return Direct::new;
   }
 
   /** It owns no thread, so there is nothing to shut down. */
