@@ -213,6 +213,7 @@ public final class Batch {
         .putLong(settled);
   }
 
+  @SuppressWarnings("ByteBufferBackingArray") // The buffer is one that start allocated.
   private static Batch finish(ByteBuffer out) {
     return new Batch(ByteString.fromArrayUnsafe(out.array()));
   }
