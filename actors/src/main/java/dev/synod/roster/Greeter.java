@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -83,6 +84,7 @@ final class Greeter {
   void greetAll(ProcessId self, Memory memory, boolean insist, Optional<String> also) {
     var addresses = new TreeSet<>(directory.view().addresses().values());
     also.ifPresent(addresses::add);
+    directory.view().members().forEach(member -> addresses.addAll(whereElse(member)));
     if (contacts.values().stream().noneMatch(directory::isRecent)) {
       addresses.addAll(settings.voters().values());
     }
@@ -91,6 +93,21 @@ final class Greeter {
     Hello hello = hello(self, memory, asks, 0, !memory.confirmed());
     addresses.remove(settings.address());
     addresses.forEach(address -> directory.send(address, Envelope.NODE, hello));
+  }
+
+  /** A silent member may have moved, so every address that anyone has for it is tried. */
+  private List<String> whereElse(ProcessId member) {
+    Contact last = contacts.get(member);
+    if (last != null && directory.isRecent(last)) {
+      return List.of();
+    }
+    Stream<Map<String, String>> heard =
+        contacts.values().stream()
+            .filter(c -> c.hello().confirmed())
+            .map(c -> c.hello().addresses());
+    return Stream.concat(Stream.of(settings.voters()), heard)
+        .flatMap(addresses -> Stream.ofNullable(addresses.get(member.name())))
+        .toList();
   }
 
   void answer(ProcessId self, Memory memory, Hello hello) {

@@ -9,6 +9,7 @@ import dev.synod.consensus.CatchUpMessage;
 import dev.synod.consensus.EpochMessage.Accept;
 import dev.synod.consensus.EpochMessage.Write;
 import dev.synod.machine.NotAppliedException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class VoterChangeTest {
@@ -111,6 +112,27 @@ class VoterChangeTest {
 
     assertThat(story.read("elsewhere")).isEqualTo("v1 v2");
     assertThat(story.running("b").node.voterAddresses()).containsEntry("c", "elsewhere");
+  }
+
+  @Test
+  void nodesWithStaleFilesFindMovedVotersThroughOneThatStayed() {
+    for (String id : List.of("b", "c")) {
+      story.crash(id);
+      SimulatedNode moved = story.cluster.addNode(id, "new-" + id);
+      moved.process.disk().restore(story.disk(id).backUp());
+      moved.start();
+      story.write("new-" + id, id);
+    }
+    story.cluster.addClient("client").start();
+    story.run(ofSeconds(5));
+    story.crash("a");
+    story.cluster.network.partition(List.of("new-b"));
+    story.run(ofSeconds(10));
+    story.heal();
+    story.write("client", "v");
+
+    assertThat(story.read("new-c")).isEqualTo("b c v");
+    assertThat(story.running("new-b").node.voterAddresses()).containsEntry("c", "new-c");
   }
 
   private void add(String id) {
