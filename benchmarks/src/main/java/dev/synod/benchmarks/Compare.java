@@ -43,10 +43,10 @@ final class Compare extends Benchmark {
   private int rounds = 3;
 
   @Option(names = "--warmup", description = "Unmeasured seconds before the first workload.")
-  private double warmup = 20;
+  private double warmup = 40;
 
   @Option(names = "--rewarm", description = "Unmeasured seconds before each later one.")
-  private double rewarm = 2;
+  private double rewarm = 6;
 
   @Option(names = "--seconds", description = "Measured seconds for each workload.")
   private double seconds = 4;
