@@ -80,7 +80,8 @@ final class SimulateCommand implements Callable<Integer> {
     }
     int threads = Runtime.getRuntime().availableProcessors();
     output.note(
-        "Simulating %d seeds from %d, on up to %d threads".formatted(count, first, threads));
+        "Simulating seeds %d to %d, on up to %d threads"
+            .formatted(first, first + count - 1, threads));
     Report report = simulator.run(first, count, threads, done -> showProgress(done, count));
     List<FailedSeed> failures = report.failures().stream().map(SimulateCommand::describe).toList();
     var result =

@@ -2,8 +2,8 @@ package dev.synod.node;
 
 import dev.synod.storage.StorageMonitor;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.function.Supplier;
 import org.apache.pekko.actor.typed.Behavior;
@@ -77,11 +77,16 @@ final class Restarter {
         : ended.getRef().path().name() + " stopped";
   }
 
-  /** Pekko wraps a journal's failure, and the innermost cause is the one that names the file. */
+  /** Leaves out Pekko's wrappers, each of which repeats its cause at length. */
   static String describe(Throwable failure) {
-    var messages = new LinkedHashSet<String>();
+    var messages = new ArrayList<String>();
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      messages.add(cause.getMessage() == null ? cause.toString() : cause.getMessage());
+      String message = cause.getMessage() == null ? cause.toString() : cause.getMessage();
+      boolean wrapper =
+          cause.getCause() != null && cause.getClass().getName().startsWith("org.apache.pekko.");
+      if (!wrapper && messages.stream().noneMatch(earlier -> earlier.contains(message))) {
+        messages.add(message);
+      }
     }
     return String.join(": ", messages);
   }

@@ -42,6 +42,7 @@ record SynodSettings(
   private static final String OWN_JOURNAL = "synod.journal";
   private static final String OWN_SNAPSHOT_STORE = "synod.snapshot-store";
   private static final Pattern PLUGIN_ID = Pattern.compile("[\\w-]+(\\.[\\w-]+)*");
+  private static final Pattern STRAY_QUOTE = Pattern.compile("^['\"„‚\\p{Pi}\\p{Pf}]");
   private static final String EXAMPLE =
       "Name each voter and its Artery address, as in synod.voters { a = \"orders-0:17355\","
           + " b = \"orders-1:17355\", c = \"orders-2:17355\" }.";
@@ -156,6 +157,18 @@ record SynodSettings(
       throw bad(
           key,
           "\"%s\" has a '~' or a space at one end, which would become part of the name. Write the full path."
+              .formatted(directory));
+    }
+    if (STRAY_QUOTE.matcher(directory).find()) {
+      throw bad(
+          key,
+          "%s has a quote that would become part of the name. Use straight double quotes."
+              .formatted(directory));
+    }
+    if (directory.indexOf('\uFFFD') >= 0) {
+      throw bad(
+          key,
+          "\"%s\" has a character that could not be read. Save the file as UTF-8."
               .formatted(directory));
     }
     return Optional.of(parse(key, () -> Path.of(directory).toAbsolutePath()));

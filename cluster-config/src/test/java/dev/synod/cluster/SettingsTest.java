@@ -45,6 +45,9 @@ class SettingsTest {
           synod.data-dir = null                        | synod.data-dir         | durable local disk
           synod.data-dir = " "                         | synod.data-dir         | durable local disk
           synod.data-dir = "~/synod"                   | synod.data-dir         | full path
+          synod.data-dir = 'data'                      | synod.data-dir         | straight double quotes
+          synod.data-dir = “data”                      | synod.data-dir         | straight double quotes
+          synod.data-dir = "donn\uFFFDes"              | synod.data-dir         | UTF-8
           synod.journal-plugin = jdbc-journal          | synod.journal-plugin   | class path
           synod.snapshot-plugin = "a..b"               | synod.snapshot-plugin  | class path
           synod.nodeId = a                             | synod.nodeId           | node-id
