@@ -106,7 +106,10 @@ public final class Steward {
             target ->
                 target.voters().stream()
                     .allMatch(
-                        voter -> latest.contains(voter) || readinessOf(view, voter).caughtUp()))
+                        voter ->
+                            latest.contains(voter)
+                                || (view.knowsRoster(voter)
+                                    && readinessOf(view, voter).caughtUp())))
         .map(CommitVoters::new);
   }
 

@@ -42,6 +42,13 @@ public record View(
     return members.contains(self);
   }
 
+  /** Whether it has said that it has this roster, as a late Hello from a lost disk cannot. */
+  boolean knowsRoster(ProcessId process) {
+    Contact contact = contacts.get(process);
+    return process.equals(self)
+        || (contact != null && contact.hello().version() >= roster.orElseThrow().version());
+  }
+
   public @Nullable String addressOf(ProcessId process) {
     Contact contact = contacts.get(process);
     return contact != null ? contact.hello().address() : addresses.get(process.name());

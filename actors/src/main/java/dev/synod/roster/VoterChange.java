@@ -151,6 +151,7 @@ public final class VoterChange {
     List<ProcessId> running =
         Stream.concat(Stream.of(view.self()), view.contacts().keySet().stream())
             .filter(process -> process.name().equals(request.id()) && isAlive(view, process))
+            .filter(view::knowsRoster)
             .toList();
     Optional<ProcessId> newcomer =
         running.stream().filter(process -> !roster.latest().contains(process)).findFirst();

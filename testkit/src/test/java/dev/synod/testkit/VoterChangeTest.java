@@ -1,6 +1,7 @@
 package dev.synod.testkit;
 
 import static dev.synod.testkit.Traffic.any;
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,7 +9,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.synod.consensus.CatchUpMessage;
 import dev.synod.consensus.EpochMessage.Accept;
 import dev.synod.consensus.EpochMessage.Write;
+import dev.synod.core.Envelope;
 import dev.synod.machine.NotAppliedException;
+import dev.synod.roster.Hello;
+import dev.synod.status.NodeStatus.Role;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -133,6 +137,49 @@ class VoterChangeTest {
 
     assertThat(story.read("new-c")).isEqualTo("b c v");
     assertThat(story.running("new-b").node.voterAddresses()).containsEntry("c", "new-c");
+  }
+
+  @Test
+  void aLateHelloNeverBringsALostDiskBack() {
+    add("x");
+    Envelope ghost =
+        story
+            .envelopes(any(Hello.class).from("x").where(hello -> hello.readiness().caughtUp()))
+            .get(0);
+    story.cluster.node("x").wipe();
+    story.start("x");
+    story.await(story.call("a", a -> a.replaceVoter("x", Story.PATIENCE)));
+
+    var repeated = story.call("a", a -> a.replaceVoter("x", Story.PATIENCE));
+    for (int step = 0; step < 50; step++) {
+      List.of("a", "b", "c").forEach(voter -> story.deliver(voter, ghost));
+      story.run(ofMillis(100));
+    }
+
+    assertThat(repeated).isCompleted();
+    assertThat(story.status("x").role()).isEqualTo(Role.VOTER);
+  }
+
+  @Test
+  void aNewcomerIsNotAdmittedOnWhatItSaidBeforeItWasProposed() {
+    add("x");
+    Envelope stale =
+        story
+            .envelopes(any(Hello.class).from("x").where(hello -> hello.readiness().caughtUp()))
+            .get(0);
+    remove("x");
+    story.drop(any(CatchUpMessage.class).to("x"));
+    story.write("a", "missed");
+    var adding = story.call("a", a -> a.addVoter("x", "x", Story.PATIENCE));
+    story.await("x is joining", () -> story.status("a").changingTo().contains("x"));
+    story.crash("x");
+    for (int step = 0; step < 20; step++) {
+      story.deliver("a", stale);
+      story.run(ofMillis(100));
+    }
+
+    assertThat(adding).isNotDone();
+    assertThat(story.status("a").voters()).containsExactly("a", "b", "c");
   }
 
   private void add(String id) {
