@@ -36,7 +36,8 @@ public final class ClientMembership {
     this.timers = timers;
     this.directory = directory;
     this.changed = changed;
-    greeter = new Greeter(directory, 0, () -> Readiness.NONE);
+    // Its start time tells it from an earlier client at this address.
+    greeter = new Greeter(directory, directory.now() | 1, () -> Readiness.NONE);
   }
 
   private Behavior<MembershipInput> uponTick(Tick tick) {

@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Supplier;
@@ -45,7 +46,7 @@ final class Greeter {
 
   /** Returns whether the sender belongs to no other cluster. */
   boolean hear(Memory memory, Hello hello) {
-    var contact = new Contact(hello, directory.now());
+    var contact = new Contact(hello, directory.now(), answeredAsOf(hello));
     if (memory.confirmed() && hello.confirmed() && hello.cluster() != memory.cluster()) {
       directory.countDropped();
       if (foreigner == null || !directory.isRecent(foreigner)) {
@@ -60,6 +61,14 @@ final class Greeter {
       contacts.remove(contacts.keySet().iterator().next());
     }
     return true;
+  }
+
+  private OptionalLong answeredAsOf(Hello hello) {
+    Contact last = contacts.get(hello.sender());
+    if (hello.answers() == incarnation && (last == null || !last.answeredSince(hello.askedAt()))) {
+      return OptionalLong.of(hello.askedAt());
+    }
+    return last == null ? OptionalLong.empty() : last.answeredAsOf();
   }
 
   /** The complaint, if this node has lately heard from another cluster and not from its own. */
@@ -90,7 +99,7 @@ final class Greeter {
     }
     // Members greet each other anyway. Anyone else hears nothing without asking.
     boolean asks = insist || !directory.view().keepsLogs() || !directory.view().cleared();
-    Hello hello = hello(self, memory, asks, 0, !memory.confirmed());
+    Hello hello = hello(self, memory, asks, null, !memory.confirmed());
     addresses.remove(settings.address());
     addresses.forEach(address -> directory.send(address, Envelope.NODE, hello));
   }
@@ -116,19 +125,20 @@ final class Greeter {
             && (!hello.confirmed()
                 || (hello.cluster() == memory.cluster() && hello.version() < memory.version()));
     if (hello.asks() || behind) {
-      Hello answer = hello(self, memory, false, hello.incarnation(), behind || !memory.confirmed());
+      Hello answer = hello(self, memory, false, hello, behind || !memory.confirmed());
       directory.send(hello.address(), Envelope.NODE, answer);
     }
   }
 
   private Hello hello(
-      ProcessId self, Memory memory, boolean asks, long answers, boolean withRoster) {
+      ProcessId self, Memory memory, boolean asks, @Nullable Hello answered, boolean withRoster) {
     return new Hello(
         self,
         settings.address(),
         asks,
         incarnation,
-        answers,
+        answered == null ? 0 : answered.incarnation(),
+        answered == null ? directory.now() : answered.askedAt(),
         List.copyOf(settings.voters().keySet()),
         memory.cluster(),
         memory.confirmed(),

@@ -59,7 +59,7 @@ public final class VoterChange {
   private final MachineRef<Change, Long> rosterMachine;
   private final Consumer<MembershipInput> membership;
 
-  /** Only what is heard after this counts as alive. */
+  /** Only a process that answers what was asked after this counts as alive. */
   private long askedAt;
 
   private String obstacle = "no voter has answered";
@@ -151,7 +151,6 @@ public final class VoterChange {
     List<ProcessId> running =
         Stream.concat(Stream.of(view.self()), view.contacts().keySet().stream())
             .filter(process -> process.name().equals(request.id()) && isAlive(view, process))
-            .filter(view::knowsRoster)
             .toList();
     Optional<ProcessId> newcomer =
         running.stream().filter(process -> !roster.latest().contains(process)).findFirst();
@@ -232,7 +231,7 @@ public final class VoterChange {
 
   private boolean isAlive(View view, ProcessId process) {
     Contact contact = view.contacts().get(process);
-    return process.equals(view.self()) || (contact != null && contact.heardSince(askedAt));
+    return process.equals(view.self()) || (contact != null && contact.answeredSince(askedAt));
   }
 
   /** Whether a majority has just said that it knows no later roster. */

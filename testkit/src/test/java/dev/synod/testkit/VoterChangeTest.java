@@ -15,6 +15,8 @@ import dev.synod.roster.Hello;
 import dev.synod.status.NodeStatus.Role;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class VoterChangeTest {
   private final Story story = Story.of(3);
@@ -57,6 +59,7 @@ class VoterChangeTest {
     story.hold(any(CatchUpMessage.Learn.class));
     var adding = story.call("b", b -> b.addVoter("x", "x", Story.PATIENCE));
     story.await("x is joining", () -> story.status("a").changingTo().contains("x"));
+    story.awaitSent(any(CatchUpMessage.Learn.class).to("x"));
     var removing = story.call("a", a -> a.removeVoter("x", Story.PATIENCE));
     story.run(ofSeconds(1));
     story.release();
@@ -158,6 +161,24 @@ class VoterChangeTest {
 
     assertThat(repeated).isCompleted();
     assertThat(story.status("x").role()).isEqualTo(Role.VOTER);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"a", "client"})
+  void aLateHelloDoesNotPassForALiveVoter(String caller) {
+    story.cluster.addClient("client").start();
+    story.run(ofSeconds(2));
+    List<Envelope> ghosts = story.envelopes(any(Hello.class).from("c").to(caller));
+    story.cluster.node("c").wipe();
+    var replacing = story.call(caller, node -> node.replaceVoter("c", ofSeconds(10)));
+    var removing = story.call(caller, node -> node.removeVoter("b", ofSeconds(10)));
+    story.run(ofMillis(10));
+    ghosts.forEach(ghost -> story.deliver(caller, ghost));
+    story.run(ofSeconds(11));
+
+    assertThat(ghosts).isNotEmpty();
+    assertThatThrownBy(replacing::join).hasMessageContaining("no node with that id has answered");
+    assertThatThrownBy(removing::join).hasMessageContaining("no live majority");
   }
 
   @Test
