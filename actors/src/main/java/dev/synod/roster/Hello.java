@@ -12,7 +12,8 @@ import java.util.Optional;
  * @param asks whether the sender wants a Hello in return
  * @param incarnation the sender's
  * @param answers the incarnation whose Hello this one answers, or 0
- * @param askedAt on the asker's clock: when this Hello was sent, or else the one that it answers
+ * @param sentAt on the sender's clock
+ * @param askedAt the {@code sentAt} of the Hello that this one answers, or 0
  * @param configured the voters in the sender's configuration file
  * @param cluster the id of the roster that the sender has stored, or 0
  * @param confirmed whether all founders are known to have stored that roster
@@ -25,6 +26,7 @@ public record Hello(
     boolean asks,
     long incarnation,
     long answers,
+    long sentAt,
     long askedAt,
     List<String> configured,
     long cluster,

@@ -16,6 +16,8 @@ import dev.synod.consensus.LoggedEpochChange.NewEpoch;
 import dev.synod.core.Message;
 import dev.synod.detector.EventualLeaderDetector.Heartbeat;
 import dev.synod.log.LogMessage.Forward;
+import dev.synod.roster.Hello;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -27,6 +29,26 @@ import org.junit.jupiter.params.provider.ValueSource;
  * that fails alone is in {@link SafetyHazardsTest}.
  */
 class ProgressHazardsTest {
+  /** While the roster forms, answers are answered in turn, and each clock has its own origin. */
+  @Test
+  void everyAnswerEchoesATimeFromItsAskersOwnClock() {
+    var story = new Story(5);
+    story.start("a", "b", "c", "d", "e");
+    story.awaitVoting("a", "b", "c", "d", "e");
+
+    List<Hello> hellos = story.sent(any(Hello.class));
+    assertThat(hellos)
+        .filteredOn(hello -> hello.answers() != 0)
+        .isNotEmpty()
+        .allMatch(
+            answer ->
+                hellos.stream()
+                    .anyMatch(
+                        asked ->
+                            asked.incarnation() == answer.answers()
+                                && asked.sentAt() == answer.askedAt()));
+  }
+
   @Test
   void aLeaderThatIsManyEpochsBehindPassesThemInOneStep() {
     var story = Story.of(5);
