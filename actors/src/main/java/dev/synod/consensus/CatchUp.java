@@ -32,7 +32,7 @@ final class CatchUp {
     this.timers = timers;
   }
 
-  /** Skips the peers that are known to be level, so that an idle group costs next to nothing. */
+  /** Skips the peers that are known to be level, so that an idle group sends less. */
   void compareProgress(long chosen) {
     boolean remind = ++rounds % ROUNDS_BETWEEN_REMINDERS == 0;
     for (ProcessId peer : wiring.peers().get()) {
