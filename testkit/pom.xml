@@ -31,10 +31,5 @@
       <version>2.42.0</version>
       <scope>provided</scope>
     </dependency>
-    <dependency>
-      <groupId>org.junit.platform</groupId>
-      <artifactId>junit-platform-launcher</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 </project>

@@ -6,14 +6,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** A patch under {@code mutants/} that breaks one rule. Its text before the diff says which. */
 record Mutant(Path root, String name, String patch) {
   private static final String SUFFIX = ".patch";
-  private static final String TEST = "Test: ";
 
   static List<Mutant> all(Path root) throws IOException {
     var mutants = new ArrayList<Mutant>();
@@ -28,11 +26,6 @@ record Mutant(Path root, String name, String patch) {
 
   boolean isDeclaredHarmless() {
     return patch.contains("\nHarmless: ");
-  }
-
-  /** The test that must fail, for a fault that needs a rarer run than the first seeds hold. */
-  Optional<String> test() {
-    return patch.lines().filter(l -> l.startsWith(TEST)).map(l -> l.replace(TEST, "")).findFirst();
   }
 
   /** The patched sources, by path. A hunk is found by its text, wherever that has moved. */

@@ -1,8 +1,5 @@
 package dev.synod.testkit;
 
-import static org.junit.platform.engine.discovery.DiscoverySelectors.selectClass;
-import static org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder.request;
-
 import java.io.File;
 import java.io.IOException;
 import java.net.URL;
@@ -14,8 +11,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.LongFunction;
 import javax.tools.ToolProvider;
-import org.junit.platform.launcher.core.LauncherFactory;
-import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
 
 /**
  * The program behind {@code mutants/run}. All mutants share one JVM, so that Pekko and the compiler
@@ -40,7 +35,7 @@ final class MutantRunner {
     }
     var unexpected = new ArrayList<Mutant>();
     for (Mutant mutant : chosen) {
-      long seeds = mutant.isDeclaredHarmless() || mutant.test().isPresent() ? FEW_SEEDS : SEEDS;
+      long seeds = mutant.isDeclaredHarmless() ? FEW_SEEDS : SEEDS;
       Optional<String> caught = hunt(mutant, seeds);
       System.out.printf(
           "%-32s %s%s%n",
@@ -80,21 +75,8 @@ final class MutantRunner {
     try (var loader = new SynodFirst(urls)) {
       Thread.currentThread().setContextClassLoader(loader);
       Object search = loader.loadClass(Search.class.getName()).getConstructor().newInstance();
-      Optional<String> caught = ((LongFunction<Optional<String>>) search).apply(seeds);
-      if (caught.isPresent() || mutant.test().isEmpty()) {
-        return caught;
-      }
-      return firstFailureOf(loader.loadClass(mutant.test().get()))
-          .map(failure -> "survived %d seeds, but fails %s".formatted(seeds, failure));
+      return ((LongFunction<Optional<String>>) search).apply(seeds);
     }
-  }
-
-  private static Optional<String> firstFailureOf(Class<?> test) {
-    var results = new SummaryGeneratingListener();
-    LauncherFactory.create().execute(request().selectors(selectClass(test)).build(), results);
-    return results.getSummary().getFailures().stream()
-        .findFirst()
-        .map(f -> test.getSimpleName() + "." + f.getTestIdentifier().getLegacyReportingName());
   }
 
   /** Runs the seeds from 1 on, and describes the first failure. */
