@@ -112,9 +112,7 @@ class VoterChangeTest {
   void aVoterThatReturnsAtAnotherAddressIsFound() {
     story.write("a", "v1");
     story.crash("a", "c");
-    SimulatedNode moved = story.cluster.addNode("c", "elsewhere");
-    moved.process.disk().restore(story.disk("c").backUp());
-    moved.start();
+    startAt("c", "elsewhere");
     story.write("b", "v2");
 
     assertThat(story.read("elsewhere")).isEqualTo("v1 v2");
@@ -125,9 +123,7 @@ class VoterChangeTest {
   void nodesWithStaleFilesFindMovedVotersThroughOneThatStayed() {
     for (String id : List.of("b", "c")) {
       story.crash(id);
-      SimulatedNode moved = story.cluster.addNode(id, "new-" + id);
-      moved.process.disk().restore(story.disk(id).backUp());
-      moved.start();
+      startAt(id, "new-" + id);
       story.write("new-" + id, id);
     }
     story.cluster.addClient("client").start();
@@ -145,10 +141,7 @@ class VoterChangeTest {
   @Test
   void aLateHelloNeverBringsALostDiskBack() {
     add("x");
-    Envelope ghost =
-        story
-            .envelopes(any(Hello.class).from("x").where(hello -> hello.readiness().caughtUp()))
-            .get(0);
+    Envelope ghost = firstCaughtUpHelloFrom("x");
     story.cluster.node("x").wipe();
     story.start("x");
     story.await(story.call("a", a -> a.replaceVoter("x", Story.PATIENCE)));
@@ -184,10 +177,7 @@ class VoterChangeTest {
   @Test
   void aNewcomerIsNotAdmittedOnWhatItSaidBeforeItWasProposed() {
     add("x");
-    Envelope stale =
-        story
-            .envelopes(any(Hello.class).from("x").where(hello -> hello.readiness().caughtUp()))
-            .get(0);
+    Envelope stale = firstCaughtUpHelloFrom("x");
     remove("x");
     story.drop(any(CatchUpMessage.class).to("x"));
     story.write("a", "missed");
@@ -201,6 +191,18 @@ class VoterChangeTest {
 
     assertThat(adding).isNotDone();
     assertThat(story.status("a").voters()).containsExactly("a", "b", "c");
+  }
+
+  private void startAt(String id, String address) {
+    SimulatedNode moved = story.cluster.addNode(id, address);
+    moved.process.disk().restore(story.disk(id).backUp());
+    moved.start();
+  }
+
+  private Envelope firstCaughtUpHelloFrom(String id) {
+    return story
+        .envelopes(any(Hello.class).from(id).where(hello -> hello.readiness().caughtUp()))
+        .get(0);
   }
 
   private void add(String id) {
