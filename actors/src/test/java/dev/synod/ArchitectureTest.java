@@ -13,13 +13,16 @@ class ArchitectureTest {
   /** From the bottom up. A package may import only those of earlier lines. */
   private static final List<List<String>> LEVELS =
       List.of(
-          List.of("core", "machine", "status"),
-          List.of("link", "storage", "calls"),
-          List.of("consensus", "roster"),
-          List.of("detector", "log"),
-          List.of("replica"),
-          List.of("decision", "lease"),
-          List.of("node", "wire"));
+          List.of("internal", "machine", "status"),
+          List.of("internal.storage"),
+          List.of("paxos"),
+          List.of("internal.protocol"),
+          List.of("internal.client", "internal.membership", "internal.replication"),
+          List.of("internal.log", "internal.membership.identity"),
+          List.of("internal.replica", "internal.membership.discovery"),
+          List.of(
+              "internal.builtin.decision", "internal.builtin.lease", "internal.membership.change"),
+          List.of("internal.node", "internal.wire"));
 
   @Test
   void packagesImportOnlyLowerOnesSoThereAreNoCycles() {
@@ -36,10 +39,11 @@ class ArchitectureTest {
   void theAlgorithmsKnowNothingOfCallersAndMachines() {
     noClasses()
         .that()
-        .resideInAnyPackage("dev.synod.link", "dev.synod.detector", "dev.synod.consensus")
+        .resideInAnyPackage("dev.synod.paxos")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("dev.synod.calls", "dev.synod.machine", "dev.synod.roster")
+        .resideInAnyPackage(
+            "dev.synod.internal.protocol", "dev.synod.machine", "dev.synod.internal.membership..")
         .check(Product.CLASSES);
   }
 

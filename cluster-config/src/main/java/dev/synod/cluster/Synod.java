@@ -1,11 +1,14 @@
 package dev.synod.cluster;
 
-import dev.synod.lease.Leases;
+import dev.synod.cluster.internal.config.Names;
+import dev.synod.cluster.internal.lifecycle.Startup;
+import dev.synod.cluster.internal.link.RemoteStatus;
+import dev.synod.internal.builtin.lease.Leases;
+import dev.synod.internal.node.Node;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
 import dev.synod.machine.StateMachine;
-import dev.synod.node.Node;
 import dev.synod.status.NodeStatus;
 import java.time.Duration;
 import java.util.Optional;

@@ -1,8 +1,8 @@
 package dev.synod.cluster;
 
-import dev.synod.lease.LeaseOwner;
-import dev.synod.lease.LeaseTiming;
-import dev.synod.lease.Leases;
+import dev.synod.internal.builtin.lease.LeaseOwner;
+import dev.synod.internal.builtin.lease.LeaseTiming;
+import dev.synod.internal.builtin.lease.Leases;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -48,7 +48,7 @@ public final class SynodLease extends Lease {
    * Frees what is still held once Sharding and Singleton have stopped. Pekko does not wait for them
    * on a node that was downed, so there the leases are left to expire.
    */
-  static void releaseOnShutdown(ActorSystem system, Leases leases) {
+  public static void releaseOnShutdown(ActorSystem system, Leases leases) {
     CoordinatedShutdown shutdown = CoordinatedShutdown.get(system);
     shutdown.addTask(
         CoordinatedShutdown.PhaseClusterShutdown(),

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.synod.cluster.Counter.Add;
 import dev.synod.cluster.Counter.Total;
+import dev.synod.cluster.internal.link.ConnectionWatch;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
@@ -140,7 +141,7 @@ class FailureTest {
   private static long connectedTripwires() {
     return Thread.getAllStackTraces().values().stream()
         .flatMap(Stream::of)
-        .filter(frame -> frame.getClassName().equals(Tripwire.class.getName()))
+        .filter(frame -> frame.getClassName().equals(ConnectionWatch.class.getName()))
         .filter(frame -> frame.getMethodName().equals("awaitClose"))
         .count();
   }

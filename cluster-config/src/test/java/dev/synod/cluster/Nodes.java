@@ -24,9 +24,9 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.awaitility.core.ConditionFactory;
 
 /** Real actor systems in this JVM, on loopback. A name that is no voter's starts a client. */
-final class Nodes implements AutoCloseable {
+public final class Nodes implements AutoCloseable {
   static final String SYSTEM = "test";
-  static final Duration TIMEOUT = Duration.ofSeconds(30);
+  public static final Duration TIMEOUT = Duration.ofSeconds(30);
 
   private static final Set<Integer> PORTS_GIVEN = ConcurrentHashMap.newKeySet();
   private static final String COMMON =
@@ -51,7 +51,7 @@ final class Nodes implements AutoCloseable {
   private final Map<String, Integer> ports = new ConcurrentHashMap<>();
   private final Map<String, ActorSystem<Void>> running = new LinkedHashMap<>();
 
-  Nodes(Path root, String shared, String... voters) {
+  public Nodes(Path root, String shared, String... voters) {
     this.root = root;
     this.shared = shared;
     this.voters = List.of(voters);
@@ -61,7 +61,7 @@ final class Nodes implements AutoCloseable {
     return call.toCompletableFuture().orTimeout(2 * TIMEOUT.toSeconds(), TimeUnit.SECONDS).join();
   }
 
-  static ConditionFactory eventually() {
+  public static ConditionFactory eventually() {
     return await().atMost(TIMEOUT).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10));
   }
 
@@ -77,7 +77,7 @@ final class Nodes implements AutoCloseable {
     return ports.computeIfAbsent(name, unused -> freePort());
   }
 
-  String address(String name) {
+  public String address(String name) {
     return "127.0.0.1:" + port(name);
   }
 
@@ -101,7 +101,7 @@ final class Nodes implements AutoCloseable {
   }
 
   /** Starts the system, and leaves it to Synod to start with it. */
-  ActorSystem<Void> start(String name, String overrides) {
+  public ActorSystem<Void> start(String name, String overrides) {
     ActorSystem<Void> system =
         ActorSystem.create(Behaviors.empty(), SYSTEM, config(name, overrides));
     running.put(name, system);
@@ -118,7 +118,7 @@ final class Nodes implements AutoCloseable {
     return this;
   }
 
-  ActorSystem<Void> system(String name) {
+  public ActorSystem<Void> system(String name) {
     return running.get(name);
   }
 
@@ -148,7 +148,7 @@ final class Nodes implements AutoCloseable {
     return voters.stream().filter(id -> running.containsKey(id) && !id.equals(leader)).toList();
   }
 
-  void stop(String... names) {
+  public void stop(String... names) {
     List<ActorSystem<Void>> stopping = List.of(names).stream().map(running::remove).toList();
     stopping.forEach(ActorSystem::terminate);
     stopping.forEach(system -> result(system.getWhenTerminated()));

@@ -3,9 +3,11 @@ package dev.synod.cluster;
 import static org.awaitility.Awaitility.await;
 
 import com.typesafe.config.ConfigFactory;
-import dev.synod.core.Envelope;
-import dev.synod.core.ProcessId;
-import dev.synod.detector.EventualLeaderDetector.Heartbeat;
+import dev.synod.cluster.internal.config.Names;
+import dev.synod.cluster.internal.link.ArteryLink;
+import dev.synod.internal.protocol.Envelope;
+import dev.synod.paxos.EventualLeaderDetector.Heartbeat;
+import dev.synod.paxos.ProcessId;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.pekko.actor.ActorSystem;

@@ -5,7 +5,7 @@ import static dev.synod.cluster.Nodes.result;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.synod.lease.LeaseTiming;
+import dev.synod.internal.builtin.lease.LeaseTiming;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;

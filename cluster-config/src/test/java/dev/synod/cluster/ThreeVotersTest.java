@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.synod.cluster.Counter.Add;
 import dev.synod.cluster.Counter.Total;
+import dev.synod.cluster.internal.link.RemoteStatus;
+import dev.synod.cluster.internal.link.StatusPage;
 import dev.synod.machine.Applied;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;

@@ -1,5 +1,13 @@
 package dev.synod.journal;
 
+import dev.synod.journal.internal.PluginSettings;
+import dev.synod.journal.internal.disk.Disk;
+import dev.synod.journal.internal.disk.FileHeader;
+import dev.synod.journal.internal.disk.LocalDisk;
+import dev.synod.journal.internal.log.Index;
+import dev.synod.journal.internal.log.Recovery;
+import dev.synod.journal.internal.log.Segment;
+import dev.synod.journal.internal.snapshot.SnapshotFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -116,7 +124,12 @@ public record Inspection(
       ids.addAll(snapshots.keySet());
       List<History> histories = ids.stream().map(this::history).toList();
       return new Inspection(
-          Envelope.FORMAT, bytes, List.copyOf(segments), histories, tornTail, List.copyOf(damage));
+          FileHeader.FORMAT,
+          bytes,
+          List.copyOf(segments),
+          histories,
+          tornTail,
+          List.copyOf(damage));
     }
 
     private static Closeable lock(Optional<Disk> disk) throws IOException {

@@ -1,6 +1,14 @@
 package dev.synod.journal;
 
 import com.typesafe.config.Config;
+import dev.synod.journal.internal.FailStop;
+import dev.synod.journal.internal.PluginSettings;
+import dev.synod.journal.internal.RequestFailure;
+import dev.synod.journal.internal.Values;
+import dev.synod.journal.internal.disk.Bytes;
+import dev.synod.journal.internal.disk.DiskSetup;
+import dev.synod.journal.internal.disk.Encoder;
+import dev.synod.journal.internal.log.Journal;
 import java.io.IOException;
 import java.io.NotSerializableException;
 import java.nio.ByteBuffer;

@@ -1,6 +1,13 @@
 package dev.synod.journal;
 
 import com.typesafe.config.Config;
+import dev.synod.journal.internal.FailStop;
+import dev.synod.journal.internal.PluginSettings;
+import dev.synod.journal.internal.RequestFailure;
+import dev.synod.journal.internal.Values;
+import dev.synod.journal.internal.disk.Encoder;
+import dev.synod.journal.internal.snapshot.SnapshotFile;
+import dev.synod.journal.internal.snapshot.Snapshots;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import org.apache.pekko.dispatch.Futures;

@@ -1,5 +1,7 @@
 package dev.synod.journal;
 
+import dev.synod.journal.internal.disk.Disk;
+import dev.synod.journal.internal.disk.FileHeader;
 import java.io.IOException;
 
 /** A directory cannot be used, and trying again will not help. The message gives the remedy. */
@@ -27,10 +29,10 @@ public abstract sealed class StorageException extends IOException {
   public static final class NewerFormat extends StorageException {
     private static final long serialVersionUID = 1;
 
-    NewerFormat(Disk disk, String file, int format) {
+    public NewerFormat(Disk disk, String file, int format) {
       super(
           "%s/%s has format %s, but this version reads only format %s. Run the newer version that wrote it."
-              .formatted(disk.location(), file, format, Envelope.FORMAT));
+              .formatted(disk.location(), file, format, FileHeader.FORMAT));
     }
   }
 
@@ -41,7 +43,7 @@ public abstract sealed class StorageException extends IOException {
     private final String file;
     private final long offset;
 
-    Damaged(Disk disk, String file, long offset, String problem) {
+    public Damaged(Disk disk, String file, long offset, String problem) {
       super(
           "%s/%s is damaged at offset %s: %s. Do not repair it by hand: replace this node's storage."
               .formatted(disk.location(), file, offset, problem));

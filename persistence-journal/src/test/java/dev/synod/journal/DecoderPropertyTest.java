@@ -2,7 +2,14 @@ package dev.synod.journal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.synod.journal.memory.MemoryDisk;
+import dev.synod.journal.internal.disk.FileHeader;
+import dev.synod.journal.internal.disk.MemoryDisk;
+import dev.synod.journal.internal.log.FrameHeader;
+import dev.synod.journal.internal.log.JournalFuzzer;
+import dev.synod.journal.internal.log.Manifest;
+import dev.synod.journal.internal.log.Segment;
+import dev.synod.journal.internal.snapshot.SnapshotFuzzer;
+import dev.synod.journal.internal.snapshot.Snapshots;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -52,7 +59,7 @@ class DecoderPropertyTest {
 
   private static byte[] bodyOf(byte[] envelope) {
     return Arrays.copyOfRange(
-        envelope, Envelope.OVERHEAD - Integer.BYTES, envelope.length - Integer.BYTES);
+        envelope, FileHeader.OVERHEAD - Integer.BYTES, envelope.length - Integer.BYTES);
   }
 
   private byte[] mutated(byte[] sound) {

@@ -2,7 +2,14 @@ package dev.synod.journal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.synod.journal.memory.MemoryDisk;
+import dev.synod.journal.internal.disk.Bytes;
+import dev.synod.journal.internal.disk.Disk;
+import dev.synod.journal.internal.disk.FileHeader;
+import dev.synod.journal.internal.disk.MemoryDisk;
+import dev.synod.journal.internal.log.Journal;
+import dev.synod.journal.internal.log.Segments;
+import dev.synod.journal.internal.snapshot.SnapshotFile;
+import dev.synod.journal.internal.snapshot.Snapshots;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -12,25 +19,25 @@ import java.util.TreeMap;
 import java.util.stream.LongStream;
 
 /** Journals of text events, in segments so small that they roll and recycle all the time. */
-final class Fixtures {
-  static final Segments.Limits TINY = new Segments.Limits(1024, 2);
+public final class Fixtures {
+  public static final Segments.Limits TINY = new Segments.Limits(1024, 2);
 
   private Fixtures() {}
 
-  static Journal open(MemoryDisk disk) throws IOException {
+  public static Journal open(MemoryDisk disk) throws IOException {
     return open(disk.mount(), TINY);
   }
 
-  static Journal open(Disk disk, Segments.Limits limits) throws IOException {
+  public static Journal open(Disk disk, Segments.Limits limits) throws IOException {
     return Journal.open(disk, limits, new Random(disk.list().size())::nextLong);
   }
 
-  static Journal.Event event(long sequenceNr, String text) {
+  public static Journal.Event event(long sequenceNr, String text) {
     return new Journal.Event(sequenceNr, out -> out.putText(text));
   }
 
   /** Appends one event and commits it. */
-  static void store(Journal journal, String id, String text) throws IOException {
+  public static void store(Journal journal, String id, String text) throws IOException {
     var refusal = journal.append(id, List.of(event(journal.highestSequenceNr(id) + 1, text)));
     if (refusal.isPresent()) {
       throw new AssertionError(refusal.get());
@@ -38,7 +45,7 @@ final class Fixtures {
     journal.commit();
   }
 
-  static SortedMap<Long, String> events(Journal journal, String id) throws IOException {
+  public static SortedMap<Long, String> events(Journal journal, String id) throws IOException {
     SortedMap<Long, String> events = new TreeMap<>();
     journal.replay(
         id, 1, Long.MAX_VALUE, Long.MAX_VALUE, (nr, bytes) -> events.put(nr, Bytes.text(bytes)));
@@ -46,7 +53,7 @@ final class Fixtures {
   }
 
   /** One id with that many events, each in a frame of 128 bytes: eight to a segment. */
-  static MemoryDisk journalOf(int frames) throws IOException {
+  public static MemoryDisk journalOf(int frames) throws IOException {
     var disk = new MemoryDisk("journal");
     try (var journal = open(disk)) {
       for (long nr : LongStream.rangeClosed(1, frames).toArray()) {
@@ -56,20 +63,20 @@ final class Fixtures {
     return disk;
   }
 
-  static void save(Snapshots snapshots, String id, long sequenceNr, String state)
+  public static void save(Snapshots snapshots, String id, long sequenceNr, String state)
       throws IOException {
     byte[] bytes = state.getBytes(UTF_8);
     var description = ByteBuffer.wrap(new byte[] {1, 2, 3});
     snapshots.save(SnapshotFile.of(id, sequenceNr, 1000 + sequenceNr, description, bytes), bytes);
   }
 
-  static byte[] read(MemoryDisk disk, String name) throws IOException {
+  public static byte[] read(MemoryDisk disk, String name) throws IOException {
     try (var file = disk.mount().open(name)) {
       return Bytes.read(file, 0, (int) file.size()).array();
     }
   }
 
-  static void replace(MemoryDisk disk, String name, byte[] contents) throws IOException {
+  public static void replace(MemoryDisk disk, String name, byte[] contents) throws IOException {
     disk.mount().delete(name);
     try (var file = disk.mount().create(name)) {
       file.write(0, ByteBuffer.wrap(contents));
@@ -77,9 +84,9 @@ final class Fixtures {
   }
 
   /** Gives a file that begins with an envelope another format number, and a checksum to match. */
-  static byte[] withFormat(byte[] file, int format) {
+  public static byte[] withFormat(byte[] file, int format) {
     var bytes = ByteBuffer.wrap(file.clone()).putInt(4, format);
-    int checked = Envelope.OVERHEAD - Integer.BYTES + bytes.getInt(8);
+    int checked = FileHeader.OVERHEAD - Integer.BYTES + bytes.getInt(8);
     return bytes.putInt(checked, Bytes.checksum(bytes.slice(0, checked))).array();
   }
 }

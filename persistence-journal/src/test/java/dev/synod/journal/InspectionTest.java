@@ -6,9 +6,12 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import dev.synod.journal.Inspection.History;
 import dev.synod.journal.Inspection.Position;
-import dev.synod.journal.memory.Faults.Operation;
-import dev.synod.journal.memory.Faults.Outcome;
-import dev.synod.journal.memory.MemoryDisk;
+import dev.synod.journal.internal.disk.Faults.Operation;
+import dev.synod.journal.internal.disk.Faults.Outcome;
+import dev.synod.journal.internal.disk.MemoryDisk;
+import dev.synod.journal.internal.log.Segment;
+import dev.synod.journal.internal.snapshot.SnapshotFile;
+import dev.synod.journal.internal.snapshot.Snapshots;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -60,9 +63,9 @@ class InspectionTest {
     assertThat(dir.resolve("journal/lock")).doesNotExist();
     assertThat(dir.resolve("snapshots/lock")).doesNotExist();
 
-    try (var node = new Node(Node.in(dir))) {
+    try (var node = new PluginHost(PluginHost.in(dir))) {
       assertThat(node.start("idle").reply()).isEqualTo(List.of("still here"));
-      assertThat(node.start("emptied").recovered().ask(new Node.Persist("x"))).isEqualTo(2L);
+      assertThat(node.start("emptied").recovered().ask(new PluginHost.Persist("x"))).isEqualTo(2L);
       assertThat(node.start("orders|zürich").reply())
           .isEqualTo(
               IntStream.rangeClosed(20, 30)

@@ -1,13 +1,13 @@
 package dev.synod.journal;
 
-import dev.synod.journal.memory.Faults;
-import dev.synod.journal.memory.Faults.Outcome;
-import dev.synod.journal.memory.MemoryDisk;
+import dev.synod.journal.internal.disk.Faults;
+import dev.synod.journal.internal.disk.Faults.Outcome;
+import dev.synod.journal.internal.disk.MemoryDisk;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** What can befall one operation on a disk. */
-enum Mishap {
+public enum Mishap {
   POWER_CUT,
   KILL,
   ERROR,
@@ -15,7 +15,7 @@ enum Mishap {
   ERROR_AND_FORGOTTEN;
 
   /** Strikes the operation that has that many before it. The result is negative once it has. */
-  AtomicInteger strike(MemoryDisk disk, int operationsBefore, SplittableRandom random) {
+  public AtomicInteger strike(MemoryDisk disk, int operationsBefore, SplittableRandom random) {
     var countdown = new AtomicInteger(operationsBefore);
     disk.setFaults(
         (operation, file) -> {

@@ -6,13 +6,15 @@ import static org.awaitility.Awaitility.await;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
-import dev.synod.journal.Node.DeleteTo;
-import dev.synod.journal.Node.Persist;
-import dev.synod.journal.Node.Save;
-import dev.synod.journal.memory.Faults;
-import dev.synod.journal.memory.Faults.Operation;
-import dev.synod.journal.memory.Faults.Outcome;
-import dev.synod.journal.memory.MemoryDisk;
+import dev.synod.journal.PluginHost.DeleteTo;
+import dev.synod.journal.PluginHost.Persist;
+import dev.synod.journal.PluginHost.Save;
+import dev.synod.journal.internal.disk.DiskSetup;
+import dev.synod.journal.internal.disk.Faults;
+import dev.synod.journal.internal.disk.Faults.Operation;
+import dev.synod.journal.internal.disk.Faults.Outcome;
+import dev.synod.journal.internal.disk.MemoryDisk;
+import dev.synod.journal.internal.log.Segment;
 import java.io.IOException;
 import java.io.NotSerializableException;
 import java.nio.ByteBuffer;
@@ -50,17 +52,17 @@ class PluginTest {
   private final MemoryDisk journal = new MemoryDisk("journal");
   private final MemoryDisk snapshots = new MemoryDisk("snapshots");
 
-  private Node inMemory() {
-    return new Node(
+  private PluginHost inMemory() {
+    return new PluginHost(
         ConfigFactory.parseString("synod.journal.segment-size = 1 KiB")
-            .withFallback(Node.in(dir))
+            .withFallback(PluginHost.in(dir))
             .withFallback(SERIALIZER),
         DiskSetup.create(
             path -> (path.endsWith("journal") ? journal : snapshots).mount(),
             new Random(1)::nextLong));
   }
 
-  private static Executor journalThread(Node node) {
+  private static Executor journalThread(PluginHost node) {
     return node.system.dispatchers().lookup("synod.dispatcher");
   }
 
@@ -68,7 +70,7 @@ class PluginTest {
   void aRestartRecoversTheSnapshotAndLaterEventsFromPrivateFiles() throws Exception {
     Path dataDir = dir.resolve("new/data");
     String large = "s".repeat(3_000_000);
-    try (var node = new Node(Node.in(dataDir))) {
+    try (var node = new PluginHost(PluginHost.in(dataDir))) {
       var client = node.start("../a").recovered();
       client.ask(new Persist("one"));
       assertThat(client.ask(new Save(large))).isInstanceOf(SaveSnapshotSuccess.class);
@@ -77,7 +79,7 @@ class PluginTest {
       client.ask(new Persist(large));
     }
 
-    try (var node = new Node(Node.in(dataDir));
+    try (var node = new PluginHost(PluginHost.in(dataDir));
         var files = Files.walk(dir.resolve("new"))) {
       assertThat(node.start("../a").reply()).isEqualTo(List.of(large, "two", large));
       for (Path file : files.toList()) {
@@ -93,7 +95,8 @@ class PluginTest {
     var other =
         ConfigFactory.parseMap(
             Map.of("journal.dir", dir + "/other", "snapshot-store.dir", dir + "/other"));
-    try (var node = new Node(other.withFallback(reference).atKey("b").withFallback(Node.in(dir)))) {
+    try (var node =
+        new PluginHost(other.withFallback(reference).atKey("b").withFallback(PluginHost.in(dir)))) {
       node.start("a").recovered().ask(new Persist("here"));
       node.start("a", "b").recovered().ask(new Persist("there"));
 
@@ -105,7 +108,7 @@ class PluginTest {
   @Test
   void theWritesOfAllReadyActorsShareOneSync() throws Exception {
     try (var node = inMemory()) {
-      List<Node.Client> clients = new ArrayList<>();
+      List<PluginHost.Client> clients = new ArrayList<>();
       for (int i = 0; i < 5; i++) {
         clients.add(node.start("id " + i).recovered());
       }
@@ -223,7 +226,8 @@ class PluginTest {
   })
   void aBadSettingFailsTheFirstRecoveryWithKeyAndRemedy(String setting, String message)
       throws Exception {
-    try (var node = new Node(ConfigFactory.parseString(setting).withFallback(Node.in(dir)))) {
+    try (var node =
+        new PluginHost(ConfigFactory.parseString(setting).withFallback(PluginHost.in(dir)))) {
       assertThat((Throwable) node.start("a").reply()).hasMessageStartingWith(message);
     }
   }

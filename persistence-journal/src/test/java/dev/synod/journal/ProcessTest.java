@@ -4,6 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import dev.synod.journal.internal.PluginSettings;
+import dev.synod.journal.internal.disk.Disk;
+import dev.synod.journal.internal.disk.LocalDisk;
+import dev.synod.journal.internal.log.Segments;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -50,8 +54,8 @@ class ProcessTest {
 
   @Test
   void refusingASecondOpenerInThisProcessKeepsOtherProcessesOut() throws Exception {
-    try (var node = new Node(Node.in(dir));
-        var second = new Node(Node.in(dir.resolve(".")))) {
+    try (var node = new PluginHost(PluginHost.in(dir));
+        var second = new PluginHost(PluginHost.in(dir.resolve(".")))) {
       node.start("a").recovered();
       assertThat(second.start("a").reply()).isInstanceOf(StorageException.Locked.class);
       assertThrows(StorageException.Locked.class, () -> journalIn(dir).lock());

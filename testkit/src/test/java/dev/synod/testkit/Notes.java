@@ -2,6 +2,7 @@ package dev.synod.testkit;
 
 import dev.synod.machine.Applied;
 import dev.synod.machine.StateMachine;
+import dev.synod.testkit.internal.runtime.ActorHost;
 import java.io.NotSerializableException;
 import java.util.Objects;
 import org.apache.pekko.serialization.SerializerWithStringManifest;

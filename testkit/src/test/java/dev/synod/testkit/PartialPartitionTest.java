@@ -4,6 +4,8 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.synod.testkit.internal.cluster.SimulatedNode;
+import dev.synod.testkit.internal.runtime.Lane;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -4,11 +4,11 @@ import static dev.synod.testkit.Traffic.any;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.synod.consensus.CatchUpMessage.Learn;
-import dev.synod.consensus.EpochMessage.Accept;
-import dev.synod.consensus.EpochMessage.Decided;
-import dev.synod.consensus.EpochMessage.Vouch;
-import dev.synod.journal.memory.Faults;
+import dev.synod.journal.internal.disk.Faults;
+import dev.synod.paxos.CatchUpMessage.Learn;
+import dev.synod.paxos.EpochMessage.Accept;
+import dev.synod.paxos.EpochMessage.Decided;
+import dev.synod.paxos.EpochMessage.Vouch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

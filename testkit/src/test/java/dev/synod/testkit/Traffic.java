@@ -1,7 +1,7 @@
 package dev.synod.testkit;
 
-import dev.synod.core.Envelope;
-import dev.synod.testkit.SimulatedNetwork.Packet;
+import dev.synod.internal.protocol.Envelope;
+import dev.synod.testkit.internal.runtime.SimulatedNetwork.Packet;
 import java.util.List;
 import java.util.function.Predicate;
 

@@ -1,4 +1,0 @@
-package dev.synod.core;
-
-/** Marks the types that Synod's own serializer writes to the wire or to storage. */
-public interface Encoded {}

@@ -1,6 +1,0 @@
-package dev.synod.core;
-
-/** An event that travels from one process to another. */
-public interface Message extends Event {
-  ProcessId sender();
-}

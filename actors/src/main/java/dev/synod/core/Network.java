@@ -1,7 +1,0 @@
-package dev.synod.core;
-
-/** The fair-loss link between nodes: it may lose, repeat, delay and reorder, and never blocks. */
-@FunctionalInterface
-public interface Network {
-  void send(String address, Envelope envelope);
-}

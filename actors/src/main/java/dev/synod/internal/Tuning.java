@@ -1,0 +1,93 @@
+package dev.synod.internal;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigException;
+import java.time.Duration;
+
+/** The timeouts and limits under {@code synod}. Each is explained in {@code reference.conf}. */
+public record Tuning(
+    Duration heartbeatInterval,
+    Duration suspectAfter,
+    Duration storageTimeout,
+    Duration retransmitAfter,
+    Duration progressInterval,
+    int maxCommandBytes,
+    int maxBatchBytes,
+    int batchesInFlight,
+    int maxPendingCalls,
+    long maxPendingBytes,
+    long windowBytes,
+    long snapshotAfterBytes,
+    int requestIdsKept,
+    int sessionsKept) {
+
+  /** Room in a batch for its header and for a command's request id and framing. */
+  private static final int BATCH_OVERHEAD_BYTES = 512;
+
+  /** Reads the keys under {@code synod} in a whole configuration. */
+  public static Tuning from(Config config) {
+    var tuning =
+        new Tuning(
+            duration(config, "synod.heartbeat-interval"),
+            duration(config, "synod.suspect-after"),
+            duration(config, "synod.storage-timeout"),
+            duration(config, "synod.retransmit-after"),
+            duration(config, "synod.progress-interval"),
+            (int) bytes(config, "synod.max-command-size", Integer.MAX_VALUE / 2),
+            (int) bytes(config, "synod.max-batch-size", Integer.MAX_VALUE / 2),
+            count(config, "synod.batches-in-flight"),
+            count(config, "synod.max-pending-calls"),
+            bytes(config, "synod.max-pending-size", Long.MAX_VALUE),
+            bytes(config, "synod.window-size", Long.MAX_VALUE / 8),
+            bytes(config, "synod.snapshot-after", Long.MAX_VALUE / 8),
+            count(config, "synod.request-ids-kept"),
+            count(config, "synod.sessions-kept"));
+    require(
+        tuning.suspectAfter.compareTo(tuning.heartbeatInterval.multipliedBy(2)) >= 0,
+        config,
+        "synod.suspect-after",
+        "make it at least twice synod.heartbeat-interval");
+    require(
+        tuning.maxBatchBytes >= tuning.maxCommandBytes + BATCH_OVERHEAD_BYTES,
+        config,
+        "synod.max-batch-size",
+        "make it at least %d bytes larger than synod.max-command-size"
+            .formatted(BATCH_OVERHEAD_BYTES));
+    require(
+        tuning.maxPendingBytes >= tuning.maxBatchBytes,
+        config,
+        "synod.max-pending-size",
+        "make it at least synod.max-batch-size");
+    return tuning;
+  }
+
+  /** The wait that follows one of {@code delay} which brought no answer. */
+  public Duration backOff(Duration delay) {
+    Duration doubled = delay.multipliedBy(2);
+    return doubled.compareTo(progressInterval) < 0 ? doubled : progressInterval;
+  }
+
+  private static Duration duration(Config config, String key) {
+    Duration duration = config.getDuration(key);
+    require(duration.toMillis() >= 10, config, key, "give at least 10ms, with its unit, as in 2s");
+    return duration;
+  }
+
+  private static long bytes(Config config, String key, long max) {
+    long bytes = config.getBytes(key);
+    require(bytes > 0 && bytes <= max, config, key, "give a size from 1 to " + max + " bytes");
+    return bytes;
+  }
+
+  private static int count(Config config, String key) {
+    int count = config.getInt(key);
+    require(count > 0, config, key, "give a number above 0");
+    return count;
+  }
+
+  private static void require(boolean holds, Config config, String key, String remedy) {
+    if (!holds) {
+      throw new ConfigException.BadValue(config.getValue(key).origin(), key, remedy);
+    }
+  }
+}

@@ -1,0 +1,22 @@
+package dev.synod.internal.client;
+
+import dev.synod.internal.protocol.Batch;
+import dev.synod.internal.protocol.Submit;
+import dev.synod.paxos.ProcessId;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Where the callers of one machine can send. */
+public interface Replicas {
+  /** The addresses of the voters, best first. This node's own is {@link Submit#LOCAL}. */
+  List<String> candidates();
+
+  /** The candidate that is this process, if it is one. */
+  @Nullable String addressOf(ProcessId voter);
+
+  void submit(String address, Batch batch, boolean resent);
+
+  /** Why no call from this node can succeed, if that is so. */
+  Optional<String> refusal();
+}

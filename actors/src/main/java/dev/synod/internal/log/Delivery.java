@@ -1,0 +1,28 @@
+package dev.synod.internal.log;
+
+import dev.synod.internal.protocol.Batch;
+import dev.synod.paxos.Event;
+import dev.synod.paxos.Value;
+
+/** What the log tells its replica. */
+public sealed interface Delivery extends Event {
+  /** Always the first delivery, and sent again to jump over slots that the log no longer has. */
+  record Restore(Snapshot snapshot) implements Delivery {}
+
+  /** The next slot. Each is delivered once, in order. */
+  record Deliver(long slot, Value value) implements Delivery {}
+
+  /** Everything that this node had stored when it started has been delivered. */
+  record Replayed() implements Delivery {}
+
+  /** A caller waits for the replies to this batch, which may have been applied already. */
+  record Await(Batch.Id batch, String replyTo) implements Delivery {}
+
+  /** These queries may be answered now: all that they must see has been delivered. */
+  record Evaluate(Batch queries, String replyTo) implements Delivery {}
+
+  record TakeSnapshot() implements Delivery {}
+
+  /** To be answered with {@link OrderedLog.Consumed}, which lets the log deliver more. */
+  record Receipt(long bytes) implements Delivery {}
+}

@@ -1,0 +1,57 @@
+package dev.synod.internal.membership.discovery;
+
+import dev.synod.internal.membership.Roster;
+import dev.synod.paxos.ProcessId;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a node knows of its cluster.
+ *
+ * @param self {@link ProcessId#NOBODY} on a client, and until a voter has recovered its disk id
+ * @param roster present once it is confirmed
+ * @param members those of the roster
+ * @param cleared whether this process may vote wherever the roster lists it
+ * @param addresses the best address for each voter's id
+ */
+public record View(
+    ProcessId self,
+    Optional<Roster> roster,
+    List<ProcessId> members,
+    boolean cleared,
+    Map<ProcessId, Contact> contacts,
+    Map<String, String> addresses,
+    Optional<String> problem) {
+
+  static final View UNKNOWN =
+      new View(
+          ProcessId.NOBODY,
+          Optional.empty(),
+          List.of(),
+          false,
+          Map.of(),
+          Map.of(),
+          Optional.empty());
+
+  public long cluster() {
+    return roster.isPresent() ? roster.get().cluster() : 0;
+  }
+
+  public boolean keepsLogs() {
+    return members.contains(self);
+  }
+
+  /** Whether it has said that it has this roster, as a late Hello from a lost disk cannot. */
+  public boolean knowsRoster(ProcessId process) {
+    Contact contact = contacts.get(process);
+    return process.equals(self)
+        || (contact != null && contact.hello().version() >= roster.orElseThrow().version());
+  }
+
+  public @Nullable String addressOf(ProcessId process) {
+    Contact contact = contacts.get(process);
+    return contact != null ? contact.hello().address() : addresses.get(process.name());
+  }
+}

@@ -1,0 +1,5 @@
+/** The roster: who votes, and which groups there are. */
+@NullMarked
+package dev.synod.internal.membership;
+
+import org.jspecify.annotations.NullMarked;

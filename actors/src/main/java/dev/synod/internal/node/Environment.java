@@ -1,0 +1,51 @@
+package dev.synod.internal.node;
+
+import dev.synod.internal.protocol.Codec;
+import dev.synod.internal.protocol.Network;
+import dev.synod.internal.storage.Plugins;
+import java.util.concurrent.Executor;
+import java.util.function.LongSupplier;
+import org.apache.pekko.actor.typed.Behavior;
+
+/**
+ * Everything that a node takes from the world, so that a simulator can supply it instead.
+ *
+ * @param clock monotonic nanoseconds
+ * @param random called from any thread
+ * @param callbacks completes users' futures; it must start a thread rather than queue behind one
+ * @param pause blocks a callback thread for about a tenth of a millisecond, to let a batch grow
+ */
+public record Environment(
+    LongSupplier clock,
+    LongSupplier random,
+    Network network,
+    Codec codec,
+    Plugins plugins,
+    Dispatchers dispatchers,
+    Executor callbacks,
+    Runnable pause,
+    Instrumentation instrumentation) {
+
+  /**
+   * Dispatcher ids.
+   *
+   * @param protocol for the layers, which may share a thread with the journal's sync
+   * @param control for heartbeats and deadlines, which nothing may block
+   * @param machines for the replicas, which run users' code
+   */
+  public record Dispatchers(String protocol, String control, String machines) {}
+
+  /** Lets a test watch, or break, each actor of each group. */
+  public interface Instrumentation {
+    Instrumentation NONE =
+        new Instrumentation() {
+          @Override
+          public <T> Behavior<T> wrap(
+              String group, String layer, Class<T> input, Behavior<T> actor) {
+            return actor;
+          }
+        };
+
+    <T> Behavior<T> wrap(String group, String layer, Class<T> input, Behavior<T> actor);
+  }
+}

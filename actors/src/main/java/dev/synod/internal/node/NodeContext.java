@@ -1,0 +1,36 @@
+package dev.synod.internal.node;
+
+import dev.synod.internal.Tuning;
+import dev.synod.internal.log.LogBudget;
+import dev.synod.internal.membership.discovery.Peers;
+import dev.synod.internal.storage.StorageMonitor;
+import dev.synod.internal.storage.Store;
+import org.apache.pekko.actor.typed.DispatcherSelector;
+
+/** What the actors of one node share. */
+record NodeContext(
+    Environment environment,
+    Peers directory,
+    StorageMonitor monitor,
+    Groups groups,
+    LogBudget logRoom) {
+
+  Tuning tuning() {
+    return directory.settings().tuning();
+  }
+
+  /** The node id is part of each persistence id, so that voters can share one database. */
+  Store store(String layer, String group) {
+    String id =
+        String.join("/", "synod", directory.settings().nodeId().orElseThrow(), layer, group);
+    return new Store(id, environment.plugins(), environment.dispatchers().protocol(), monitor);
+  }
+
+  DispatcherSelector protocolDispatcher() {
+    return DispatcherSelector.fromConfig(environment.dispatchers().protocol());
+  }
+
+  DispatcherSelector controlDispatcher() {
+    return DispatcherSelector.fromConfig(environment.dispatchers().control());
+  }
+}

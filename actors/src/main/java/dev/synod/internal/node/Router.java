@@ -1,0 +1,82 @@
+package dev.synod.internal.node;
+
+import dev.synod.internal.membership.discovery.Hello;
+import dev.synod.internal.membership.discovery.MembershipInput;
+import dev.synod.internal.membership.discovery.View;
+import dev.synod.internal.protocol.Answer;
+import dev.synod.internal.protocol.Envelope;
+import dev.synod.internal.protocol.Submit;
+import dev.synod.paxos.EventualLeaderDetector;
+import dev.synod.paxos.EventualLeaderDetector.Heartbeat;
+import dev.synod.paxos.Message;
+import java.util.List;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.jspecify.annotations.Nullable;
+
+/** Routes to the node's actors, which come and go, from any thread. */
+final class Router {
+  private final NodeContext node;
+  volatile @Nullable ActorRef<Voter.Input> voter;
+  volatile @Nullable ActorRef<MembershipInput> membership;
+  volatile List<ActorRef<EventualLeaderDetector.Input>> detectors = List.of();
+  volatile boolean leaving;
+
+  Router(NodeContext node) {
+    this.node = node;
+  }
+
+  void deliver(Envelope envelope) {
+    Message message = envelope.message();
+    View view = node.directory().view();
+    if (message instanceof Hello hello) {
+      if (!node.monitor().isStalled()) {
+        tellMembership(hello);
+      }
+    } else if (view.roster().isEmpty()) {
+      return;
+    } else if (envelope.cluster() != view.cluster() || !isFromKnownSender(view, message)) {
+      node.directory().countDropped();
+    } else if (message instanceof Heartbeat heartbeat) {
+      tellDetectors(heartbeat);
+    } else {
+      deliverToGroup(node.groups().find(envelope.group()), message);
+    }
+  }
+
+  /** Anyone who knows the cluster's id may call, and only its members may do more. */
+  private static boolean isFromKnownSender(View view, Message message) {
+    return message instanceof Submit submit
+        ? !submit.replyTo().equals(Submit.LOCAL)
+        : view.members().contains(message.sender());
+  }
+
+  private void deliverToGroup(@Nullable Group group, Message message) {
+    if (group == null) {
+      return;
+    }
+    if (message instanceof Answer answer) {
+      group.client.deliver(answer);
+    } else if (!node.monitor().isStalled()) {
+      // Behind a disk that hangs, the repeats would pile up without end.
+      group.tell(message);
+    }
+  }
+
+  void tellMembership(MembershipInput input) {
+    ActorRef<MembershipInput> running = membership;
+    if (running != null) {
+      running.tell(input);
+    }
+  }
+
+  void tellVoter(Voter.Input input) {
+    ActorRef<Voter.Input> running = voter;
+    if (running != null) {
+      running.tell(input);
+    }
+  }
+
+  void tellDetectors(EventualLeaderDetector.Input input) {
+    detectors.forEach(detector -> detector.tell(input));
+  }
+}

@@ -1,0 +1,235 @@
+package dev.synod.internal.protocol;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.apache.pekko.util.ByteString;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The commands that one caller sends together. It is written once, at the caller, and stays the
+ * same bytes on the wire and in the log; the value of a slot is any number of batches end to end.
+ *
+ * <pre>
+ * batch   = length:4 caller:8 session:8 sequence:8 settled:8 (limits | command*)
+ * limits  = sessions:4 requestIds:4                          in sequence 0, which opens a session
+ * command = flags:1 [idLength:1 id] [serializer:4 manifestLength:2 manifest] length:4 bytes
+ * </pre>
+ *
+ * A command leaves its serializer and manifest out when they are those of the one before.
+ */
+public final class Batch {
+  /** The session of a batch of queries, which never enters the log. */
+  public static final long QUERIES = -1;
+
+  public static final int HEADER_BYTES = 36;
+  private static final int HAS_ID = 1;
+  private static final int HAS_TYPE = 2;
+
+  /** Tells apart the batches of all callers. */
+  public record Id(long caller, long sequence) {}
+
+  /** What a machine remembers. These travel in the log, so that all replicas forget alike. */
+  public record Limits(int sessions, int requestIds) {}
+
+  private final ByteString bytes;
+  private final ByteBuffer header;
+
+  private Batch(ByteString bytes) {
+    this.bytes = bytes;
+    header = bytes.asByteBuffer().slice();
+  }
+
+  public static Batch opening(long caller, Limits limits) {
+    return finish(
+        start(caller, 0, 0, 0, 2 * Integer.BYTES)
+            .putInt(limits.sessions())
+            .putInt(limits.requestIds()));
+  }
+
+  /** The caller needs no reply to any batch below {@code settled} again. */
+  public static Batch of(
+      long caller, long session, long sequence, long settled, List<Command> commands) {
+    ByteBuffer out = start(caller, session, sequence, settled, sizeOf(commands));
+    Payload previous = null;
+    for (Command command : commands) {
+      Payload payload = command.payload();
+      String id = command.requestId();
+      boolean typed = needsType(payload, previous);
+      out.put((byte) ((id != null ? HAS_ID : 0) | (typed ? HAS_TYPE : 0)));
+      if (id != null) {
+        byte[] text = id.getBytes(UTF_8);
+        out.put((byte) text.length).put(text);
+      }
+      if (typed) {
+        byte[] text = payload.manifest().getBytes(UTF_8);
+        out.putInt(payload.serializer()).putChar((char) text.length).put(text);
+      }
+      byte[] value = payload.bytes().toArrayUnsafe();
+      out.putInt(value.length).put(value);
+      previous = payload;
+    }
+    return finish(out);
+  }
+
+  /** Exact, since a batch that did not fill its array would be copied for each recipient. */
+  private static int sizeOf(List<Command> commands) {
+    int size = 0;
+    Payload previous = null;
+    for (Command command : commands) {
+      Payload payload = command.payload();
+      size += 1 + command.idBytes() + Integer.BYTES + payload.bytes().length();
+      if (needsType(payload, previous)) {
+        size += Integer.BYTES + Character.BYTES + payload.manifest().getBytes(UTF_8).length;
+      }
+      previous = payload;
+    }
+    return size;
+  }
+
+  private static boolean needsType(Payload payload, @Nullable Payload previous) {
+    return previous == null
+        || previous.serializer() != payload.serializer()
+        || !previous.manifest().equals(payload.manifest());
+  }
+
+  /** The batches in a decided value. */
+  public static List<Batch> split(ByteString value) {
+    var batches = new ArrayList<Batch>(1);
+    ByteString rest = value.isEmpty() ? value : ByteString.fromArrayUnsafe(value.toArrayUnsafe());
+    while (!rest.isEmpty()) {
+      int length = rest.size() < HEADER_BYTES ? 0 : rest.asByteBuffer().getInt();
+      if (length < HEADER_BYTES || length > rest.size()) {
+        throw new IllegalArgumentException("A batch has the wrong length");
+      }
+      batches.add(new Batch(rest.take(length)));
+      rest = rest.drop(length);
+    }
+    return batches;
+  }
+
+  /** Checks a batch from the wire in full: once decided, a broken one would stop every replica. */
+  @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+  static Batch parse(ByteString bytes) {
+    List<Batch> batches = split(bytes);
+    if (batches.size() != 1) {
+      throw new IllegalArgumentException("Expected one batch, but found " + batches.size());
+    }
+    Batch batch = batches.get(0);
+    if (batch.opensSession() && batch.holdsQueries()) {
+      throw new IllegalArgumentException("A batch of queries cannot open a session");
+    }
+    Objects.requireNonNull(batch.opensSession() ? batch.limits() : batch.commands());
+    return batch;
+  }
+
+  @JsonValue
+  public ByteString bytes() {
+    return bytes;
+  }
+
+  public long caller() {
+    return header.getLong(4);
+  }
+
+  public long session() {
+    return header.getLong(12);
+  }
+
+  public long sequence() {
+    return header.getLong(20);
+  }
+
+  public long settled() {
+    return header.getLong(28);
+  }
+
+  public Id id() {
+    return new Id(caller(), sequence());
+  }
+
+  public boolean opensSession() {
+    return sequence() == 0;
+  }
+
+  public boolean holdsQueries() {
+    return session() == QUERIES;
+  }
+
+  public Limits limits() {
+    if (bytes.size() != HEADER_BYTES + 2 * Integer.BYTES) {
+      throw new IllegalArgumentException("An opening batch has the wrong length");
+    }
+    var limits = new Limits(header.getInt(HEADER_BYTES), header.getInt(HEADER_BYTES + 4));
+    if (limits.sessions() < 1 || limits.requestIds() < 1) {
+      throw new IllegalArgumentException("An opening batch has " + limits);
+    }
+    return limits;
+  }
+
+  public List<Command> commands() {
+    var commands = new ArrayList<Command>();
+    ByteBuffer in = header.duplicate().position(HEADER_BYTES);
+    int serializer = 0;
+    String manifest = "";
+    try {
+      while (in.hasRemaining()) {
+        int flags = in.get();
+        String id = (flags & HAS_ID) == 0 ? null : take(in, in.get() & 0xff).utf8String();
+        if ((flags & HAS_TYPE) != 0) {
+          serializer = in.getInt();
+          manifest = take(in, in.getChar()).utf8String();
+        }
+        commands.add(new Command(new Payload(serializer, manifest, take(in, in.getInt())), id));
+      }
+    } catch (BufferUnderflowException e) {
+      throw new IllegalArgumentException("A batch ends in the middle of a command", e);
+    }
+    return commands;
+  }
+
+  private ByteString take(ByteBuffer in, int length) {
+    if (length < 0 || length > in.remaining()) {
+      throw new BufferUnderflowException();
+    }
+    int from = in.position();
+    in.position(from + length);
+    return bytes.slice(from, from + length);
+  }
+
+  private static ByteBuffer start(
+      long caller, long session, long sequence, long settled, int room) {
+    return ByteBuffer.allocate(HEADER_BYTES + room)
+        .putInt(HEADER_BYTES + room)
+        .putLong(caller)
+        .putLong(session)
+        .putLong(sequence)
+        .putLong(settled);
+  }
+
+  @SuppressWarnings("ByteBufferBackingArray") // The buffer is one that start allocated.
+  private static Batch finish(ByteBuffer out) {
+    return new Batch(ByteString.fromArrayUnsafe(out.array()));
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Batch batch && bytes.equals(batch.bytes);
+  }
+
+  @Override
+  public int hashCode() {
+    return bytes.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return "batch %d of %04x".formatted(sequence(), caller() & 0xffff);
+  }
+}

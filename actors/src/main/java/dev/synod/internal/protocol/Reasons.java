@@ -1,0 +1,16 @@
+package dev.synod.internal.protocol;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** The text of a failure, which may quote a user's exception. */
+final class Reasons {
+  private static final int MAX_LENGTH = 1000;
+
+  private Reasons() {}
+
+  /** Half of a surrogate pair, which the cut may leave, could be neither sent nor snapshotted. */
+  static String portable(String reason) {
+    String cut = reason.substring(0, Math.min(reason.length(), MAX_LENGTH));
+    return new String(cut.getBytes(UTF_8), UTF_8);
+  }
+}

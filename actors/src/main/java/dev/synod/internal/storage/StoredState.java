@@ -1,0 +1,9 @@
+package dev.synod.internal.storage;
+
+import dev.synod.internal.Encoded;
+
+/** The durable state of a {@link LoggedBehavior}. */
+public interface StoredState extends Encoded {
+  /** How many events went into this state. */
+  long events();
+}

@@ -1,0 +1,53 @@
+package dev.synod.paxos;
+
+import dev.synod.internal.storage.StoredState;
+import dev.synod.paxos.AcceptorEvent.Accepted;
+import dev.synod.paxos.AcceptorEvent.Compacted;
+import dev.synod.paxos.AcceptorEvent.Entered;
+
+/**
+ * All that epoch consensus keeps durably, across epochs.
+ *
+ * @param configuration the voters of the slots above {@code decided}
+ * @param floor the slots up to here have been dropped for a machine snapshot
+ * @param decided the book's epochdecision: the slots up to here hold their decided values
+ */
+public record AcceptorState(
+    long events, Configuration configuration, Epoch epoch, long floor, long decided, Slots slots)
+    implements StoredState {
+
+  static AcceptorState empty(Configuration configuration) {
+    return new AcceptorState(0, configuration, Epoch.INITIAL, 0, 0, Slots.EMPTY);
+  }
+
+  AcceptorState after(Entered event) {
+    return next(configuration, event.epoch(), floor, event.decided(), slots);
+  }
+
+  AcceptorState after(Accepted event) {
+    for (AcceptedValue entry : event.entries()) {
+      if (entry.slot() <= decided) {
+        throw new IllegalStateException("Slot " + entry.slot() + " is decided, and cannot change");
+      }
+    }
+    return next(configuration, epoch, floor, event.decided(), slots.with(event.entries()));
+  }
+
+  AcceptorState after(Compacted event) {
+    Configuration atFloor = event.floor() > decided ? event.configuration() : configuration;
+    return next(atFloor, epoch, event.floor(), event.decided(), slots.above(event.floor()));
+  }
+
+  /** Moves the watermark, and passes each stop marker on the way. */
+  private AcceptorState next(
+      Configuration before, Epoch newEpoch, long newFloor, long newDecided, Slots newSlots) {
+    Configuration after = before;
+    long through = Math.max(decided, newFloor);
+    while (through < newDecided) {
+      after = after.after(newSlots.valueOf(++through));
+    }
+    // What the old voters accepted above their stop marker is void.
+    Slots kept = after.equals(configuration) ? newSlots : newSlots.through(through);
+    return new AcceptorState(events + 1, after, newEpoch, newFloor, through, kept);
+  }
+}

@@ -1,0 +1,56 @@
+package dev.synod.paxos;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * One fixed set of voters, the book's Π. Each configuration has its own range of timestamps, so an
+ * epoch names its configuration too.
+ */
+public record Configuration(int number, List<ProcessId> voters) {
+  private static final long TIMESTAMPS_EACH = 1_000_000_000_000L;
+
+  public Configuration {
+    voters = voters.stream().sorted(Comparator.comparing(ProcessId::name)).toList();
+  }
+
+  public boolean contains(ProcessId process) {
+    return voters.contains(process);
+  }
+
+  public boolean isMajority(Predicate<ProcessId> counts) {
+    int counted = 0;
+    for (ProcessId voter : voters) {
+      if (counts.test(voter)) {
+        counted++;
+      }
+    }
+    return counted > voters.size() / 2;
+  }
+
+  public List<ProcessId> votersExcept(ProcessId process) {
+    return voters.stream().filter(voter -> !voter.equals(process)).toList();
+  }
+
+  public boolean owns(long timestamp) {
+    return timestamp > base() && timestamp < base() + TIMESTAMPS_EACH;
+  }
+
+  /** The lowest timestamp above {@code floor} that only this voter can mint: rank(self) mod N. */
+  public long timestampAbove(long floor, ProcessId self) {
+    long rank = voters.indexOf(self) + 1L;
+    long next = Math.max(floor - base(), 0) + 1;
+    return base() + next + Math.floorMod(rank - next, voters.size());
+  }
+
+  /** The configuration of the slot that follows one decided as {@code value}. */
+  public Configuration after(Value value) {
+    // A marker proposed twice may be decided twice. Only the first one counts.
+    return value.next().filter(next -> next.number == number + 1).orElse(this);
+  }
+
+  private long base() {
+    return number * TIMESTAMPS_EACH;
+  }
+}

@@ -1,0 +1,231 @@
+package dev.synod.paxos;
+
+import dev.synod.internal.Encoded;
+import dev.synod.internal.storage.LoggedBehavior;
+import dev.synod.internal.storage.Store;
+import dev.synod.internal.storage.StoredState;
+import dev.synod.paxos.Indication.Chosen;
+import dev.synod.paxos.Indication.Decide;
+import dev.synod.paxos.Indication.NewLeader;
+import dev.synod.paxos.Indication.Recovered;
+import dev.synod.paxos.LoggedEpochConsensus.Abort;
+import dev.synod.paxos.LoggedEpochConsensus.Init;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.javadsl.ActorContext;
+import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
+import org.apache.pekko.persistence.typed.javadsl.CommandHandler;
+import org.apache.pekko.persistence.typed.javadsl.Effect;
+import org.apache.pekko.persistence.typed.javadsl.EffectBuilder;
+import org.apache.pekko.persistence.typed.javadsl.EventHandler;
+
+/** Logged leader-driven consensus: Cachin, Guerraoui and Rodrigues, Algorithms 5.10 and 5.11. */
+public final class LoggedLeaderDrivenConsensus
+    extends LoggedBehavior<
+        LoggedLeaderDrivenConsensus.Input,
+        LoggedLeaderDrivenConsensus.Advanced,
+        LoggedLeaderDrivenConsensus.Position> {
+
+  public sealed interface Input extends Event {}
+
+  /** {@code urgent} says that another process waits for this slot's decision. */
+  public record Propose(long slot, Value value, boolean urgent) implements Input {}
+
+  /** ⟨ lec, StartEpoch ⟩ */
+  public record StartEpoch(Epoch epoch) implements Input {}
+
+  /** ⟨ lep.ets, Aborted ⟩ */
+  public record Aborted(long ets) implements Input {}
+
+  /** Epoch consensus knows this slot's value. It raises these in slot order. */
+  public record EpochChosen(long slot, Value value) implements Input {}
+
+  /** ⟨ lep, Decide ⟩ for all chosen slots up to this one: their values are stored as decided. */
+  public record EpochDecide(long through) implements Input {}
+
+  /** The book's {@code retrieve(epochdecision) of instance lep.ets}. */
+  public record EpochRecovered(long floor, long decided) implements Input {}
+
+  private record StoreDue() implements Input {}
+
+  public record Advanced(Epoch epoch, long decided) implements Encoded {}
+
+  /** The book's (ets, ℓ, decision). The decided values themselves stay in epoch consensus. */
+  public record Position(long events, Epoch epoch, long decided) implements StoredState {}
+
+  private final ProcessId self;
+  private final Duration decisionDelay;
+  private final ActorRef<LoggedEpochConsensus.Input> epochConsensus;
+  private final ActorRef<Indication> log;
+  private final TimerScheduler<Input> timers;
+
+  /** The book's val, for each slot that is not chosen yet. */
+  private final NavigableMap<Long, Propose> proposals = new TreeMap<>();
+
+  /** Chosen slots whose Decide waits for the store. */
+  private final Deque<Decide> unlogged = new ArrayDeque<>();
+
+  /** The book's (newts, newℓ). */
+  private Epoch next = Epoch.INITIAL;
+
+  private boolean aborted;
+  private long chosen;
+  private long epochDecided;
+
+  /** A decision is stored after {@code decisionDelay}, together with all those made meanwhile. */
+  public static Behavior<Input> create(
+      ProcessId self,
+      Store store,
+      Duration decisionDelay,
+      ActorRef<LoggedEpochConsensus.Input> epochConsensus,
+      ActorRef<Indication> log) {
+    return Behaviors.setup(
+        context ->
+            Behaviors.withTimers(
+                timers ->
+                    new LoggedLeaderDrivenConsensus(
+                        context, timers, self, store, decisionDelay, epochConsensus, log)));
+  }
+
+  private LoggedLeaderDrivenConsensus(
+      ActorContext<Input> context,
+      TimerScheduler<Input> timers,
+      ProcessId self,
+      Store store,
+      Duration decisionDelay,
+      ActorRef<LoggedEpochConsensus.Input> epochConsensus,
+      ActorRef<Indication> log) {
+    super(context, store);
+    this.timers = timers;
+    this.self = self;
+    this.decisionDelay = decisionDelay;
+    this.epochConsensus = epochConsensus;
+    this.log = log;
+  }
+
+  @Override
+  public Position emptyState() {
+    return new Position(0, Epoch.INITIAL, 0);
+  }
+
+  @Override
+  public EventHandler<Position, Advanced> eventHandler() {
+    return (state, event) -> new Position(state.events() + 1, event.epoch(), event.decided());
+  }
+
+  @Override
+  public CommandHandler<Input, Advanced, Position> commandHandler() {
+    return newCommandHandlerBuilder()
+        .forAnyState()
+        .onCommand(Propose.class, this::uponPropose)
+        .onCommand(EpochChosen.class, this::uponEpochChosen)
+        .onCommand(EpochDecide.class, this::uponEpochDecide)
+        .onCommand(StartEpoch.class, this::uponStartEpoch)
+        .onCommand(Aborted.class, this::uponAborted)
+        .onCommand(EpochRecovered.class, this::uponEpochRecovered)
+        .onCommand(StoreDue.class, (state, due) -> storeDecisions(state))
+        .build();
+  }
+
+  @Override
+  protected void uponRecovery(Position state) {
+    next = state.epoch();
+    initialize(state.epoch());
+  }
+
+  private Effect<Advanced, Position> uponEpochRecovered(Position state, EpochRecovered recovered) {
+    if (recovered.decided() < state.decided()) {
+      throw new IllegalStateException(
+          "Events are missing: slot %d was decided, but values are stored only up to slot %d"
+              .formatted(state.decided(), recovered.decided()));
+    }
+    raiseDecide(state);
+    epochDecided = recovered.decided();
+    return storeDecisions(state).thenRun(() -> log.tell(new Recovered(recovered.floor())));
+  }
+
+  private Effect<Advanced, Position> uponPropose(Position state, Propose proposal) {
+    if (proposal.slot() > chosen && proposals.putIfAbsent(proposal.slot(), proposal) == null) {
+      proposeIfLeader(state.epoch(), proposal);
+    }
+    return Effect().none();
+  }
+
+  private Effect<Advanced, Position> uponStartEpoch(Position state, StartEpoch start) {
+    if (start.epoch().isAfter(next)) {
+      next = start.epoch();
+      if (!aborted) {
+        aborted = true;
+        epochConsensus.tell(new Abort(state.epoch().timestamp()));
+      }
+    }
+    return Effect().none();
+  }
+
+  private Effect<Advanced, Position> uponAborted(Position state, Aborted message) {
+    if (!aborted || message.ets() != state.epoch().timestamp()) {
+      return Effect().none();
+    }
+    return store(new Advanced(next, state.decided()))
+        .thenRun(
+            (Position stored) -> {
+              aborted = false;
+              initialize(stored.epoch());
+            });
+  }
+
+  private void initialize(Epoch epoch) {
+    if (epoch.isAfter(Epoch.INITIAL)) {
+      log.tell(new NewLeader(epoch));
+      epochConsensus.tell(new Init(epoch));
+      proposals.values().forEach(proposal -> proposeIfLeader(epoch, proposal));
+    }
+  }
+
+  private void proposeIfLeader(Epoch epoch, Propose proposal) {
+    if (epoch.leader().equals(self) && !aborted) {
+      epochConsensus.tell(
+          new LoggedEpochConsensus.Propose(
+              epoch.timestamp(), proposal.slot(), proposal.value(), proposal.urgent()));
+    }
+  }
+
+  private Effect<Advanced, Position> uponEpochChosen(EpochChosen message) {
+    if (message.slot() > chosen) {
+      chosen = message.slot();
+      proposals.headMap(chosen, true).clear();
+      unlogged.add(new Decide(chosen, message.value()));
+      log.tell(new Chosen(chosen, message.value()));
+    }
+    return Effect().none();
+  }
+
+  private Effect<Advanced, Position> uponEpochDecide(Position state, EpochDecide decide) {
+    epochDecided = Math.max(epochDecided, decide.through());
+    if (decisionDelay.isZero()) {
+      return storeDecisions(state);
+    }
+    if (!timers.isTimerActive(new StoreDue())) {
+      timers.startSingleTimer(new StoreDue(), decisionDelay);
+    }
+    return Effect().none();
+  }
+
+  private EffectBuilder<Advanced, Position> storeDecisions(Position state) {
+    return epochDecided <= state.decided()
+        ? Effect().none()
+        : store(new Advanced(state.epoch(), epochDecided)).thenRun(this::raiseDecide);
+  }
+
+  private void raiseDecide(Position stored) {
+    while (!unlogged.isEmpty() && unlogged.getFirst().slot() <= stored.decided()) {
+      log.tell(unlogged.removeFirst());
+    }
+  }
+}

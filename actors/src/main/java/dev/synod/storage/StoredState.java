@@ -1,9 +1,0 @@
-package dev.synod.storage;
-
-import dev.synod.core.Encoded;
-
-/** The durable state of a {@link LoggedBehavior}. */
-public interface StoredState extends Encoded {
-  /** How many events went into this state. */
-  long events();
-}

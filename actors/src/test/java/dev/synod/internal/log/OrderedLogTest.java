@@ -1,0 +1,292 @@
+package dev.synod.internal.log;
+
+import static dev.synod.fixture.Cast.A;
+import static dev.synod.fixture.Cast.B;
+import static dev.synod.fixture.Cast.C;
+import static dev.synod.fixture.Cast.TUNING;
+import static dev.synod.fixture.Cast.VOTERS;
+import static dev.synod.fixture.Cast.X;
+import static dev.synod.fixture.Cast.Y;
+import static dev.synod.fixture.Cast.text;
+import static dev.synod.fixture.Cast.valueWith;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.synod.fixture.Cast;
+import dev.synod.fixture.LayerTest;
+import dev.synod.internal.log.Delivery.Await;
+import dev.synod.internal.log.Delivery.Deliver;
+import dev.synod.internal.log.Delivery.Evaluate;
+import dev.synod.internal.log.Delivery.Replayed;
+import dev.synod.internal.log.Delivery.Restore;
+import dev.synod.internal.log.Delivery.TakeSnapshot;
+import dev.synod.internal.log.LogMessage.AskReadSlot;
+import dev.synod.internal.log.LogMessage.Forward;
+import dev.synod.internal.log.LogMessage.ReadSlot;
+import dev.synod.internal.log.OrderedLog.Attach;
+import dev.synod.internal.log.OrderedLog.ChangeTo;
+import dev.synod.internal.log.OrderedLog.Consumed;
+import dev.synod.internal.log.OrderedLog.Detach;
+import dev.synod.internal.log.OrderedLog.Neighbours;
+import dev.synod.internal.log.OrderedLog.SnapshotFailed;
+import dev.synod.internal.log.OrderedLog.Stored;
+import dev.synod.internal.protocol.Answer;
+import dev.synod.internal.protocol.Batch;
+import dev.synod.internal.protocol.Submit;
+import dev.synod.paxos.Epoch;
+import dev.synod.paxos.Event;
+import dev.synod.paxos.Indication.Chosen;
+import dev.synod.paxos.Indication.Decide;
+import dev.synod.paxos.Indication.NewLeader;
+import dev.synod.paxos.Indication.Recovered;
+import dev.synod.paxos.LoggedEpochConsensus.Compact;
+import dev.synod.paxos.LoggedEpochConsensus.Confirm;
+import dev.synod.paxos.LoggedLeaderDrivenConsensus.Propose;
+import dev.synod.paxos.Notice;
+import dev.synod.paxos.ProcessId;
+import dev.synod.paxos.Value;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.LongStream;
+import org.apache.pekko.util.ByteString;
+import org.junit.jupiter.api.Test;
+
+/** The log at process A. Its window is 8 KiB, and it snapshots after 16 KiB. */
+class OrderedLogTest extends LayerTest<Event> {
+  private static final Snapshot EMPTY = Snapshot.initial(VOTERS);
+  private static final String CLIENT = "client:1";
+  private static final long CALLER = 7;
+  private static final Batch QUERIES = Batch.of(CALLER, -1, 1, 0, List.of());
+  private static final Value FOUR_KIB = valueWith("v".repeat(4096 - Value.NO_OP.weight()));
+
+  private record Answered(String address, Answer answer) {}
+
+  private LogBudget room = new LogBudget(Long.MAX_VALUE);
+
+  @Test
+  void deliversTheSnapshotThenTheStoredSlotsAndSaysWhenItHasReplayed() {
+    startLog(false);
+    upon(new Attach(neighbour()), new Chosen(4, X), new Chosen(5, Y), new Decide(5, Y)).isEmpty();
+    upon(new Recovered(3)).isEmpty();
+    upon(new Stored(snapshot(4)))
+        .containsExactly(
+            new Compact(4, VOTERS),
+            new SnapshotTransfer.Offer(snapshot(4)),
+            new Restore(snapshot(4)),
+            new Deliver(5, Y),
+            new Replayed());
+  }
+
+  @Test
+  void deliversEachSlotOnceAsSoonAsItIsChosen() {
+    startWithReplica(false);
+    upon(new Chosen(1, X), new Chosen(2, Y)).containsExactly(new Deliver(1, X), new Deliver(2, Y));
+    upon(new Chosen(2, Y), new Decide(1, X)).isEmpty();
+  }
+
+  @Test
+  void namedDecisionsAreDeliveredOnlyOnceLogged() {
+    startWithReplica(true);
+    upon(new Chosen(1, X), new Chosen(2, Y)).isEmpty();
+    upon(new Decide(1, X)).containsExactly(new Deliver(1, X));
+  }
+
+  @Test
+  void refusesToRunWhenTheMachineSnapshotIsMissing() {
+    startLog(false);
+    upon(new Recovered(9), new Stored(EMPTY)).singleElement().asString().contains("is missing");
+    startLog(false);
+    upon(new Stored(snapshot(8)), new Recovered(9)).last().asString().contains("is missing");
+  }
+
+  @Test
+  void aFollowerForwardsEachRepeatOfABatchToTheLeader() {
+    startWithReplica(false);
+    upon(new NewLeader(new Epoch(2, B)));
+    for (int repeat = 0; repeat < 2; repeat++) {
+      upon(submit(batch(1)))
+          .containsExactly(new Await(batch(1).id(), CLIENT), sent(B, new Forward(A, batch(1))));
+    }
+  }
+
+  @Test
+  void theLeaderProposesAboveWhatItsReadFoundAndGivesARepeatNoSecondSlot() {
+    startWithReplica(false);
+    upon(new NewLeader(new Epoch(4, A)), forward(1), new Notice.Leading(1, 1)).isEmpty();
+    upon(new Notice.Leading(4, 6)).containsExactly(proposal(6, batch(1).bytes()));
+    upon(forward(1)).isEmpty();
+  }
+
+  @Test
+  void aBatchThatLostItsSlotIsProposedAgainWhenItsCallerInsists() {
+    lead();
+    upon(forward(1), new Chosen(1, X));
+    upon(forward(1)).containsExactly(proposal(2, batch(1).bytes()));
+  }
+
+  @Test
+  void aLeaderNeverProposesInASlotThatItKnowsIsChosen() {
+    lead();
+    upon(new Chosen(1, X), new Chosen(2, Y), new Chosen(3, X));
+    upon(forward(1)).containsExactly(proposal(4, batch(1).bytes()));
+    upon(new Stored(snapshot(7)));
+    upon(forward(2)).containsExactly(proposal(8, batch(2).bytes()));
+    upon(new Stored(snapshot(9)), new NewLeader(new Epoch(7, A)), new Notice.Leading(7, 1));
+    upon(forward(3)).containsExactly(proposal(10, batch(3).bytes()));
+  }
+
+  @Test
+  void batchesThatWaitShareASlot() {
+    lead();
+    upon(forward(1), forward(2), forward(3), forward(4)).hasSize(2);
+    upon(new Chosen(1, X)).contains(proposal(3, batch(3).bytes().concat(batch(4).bytes())));
+  }
+
+  @Test
+  void aLeaderThatReturnsDoesNotReuseTheSlotsOfItsOpenProposals() {
+    lead();
+    upon(forward(1), new NewLeader(new Epoch(4, A)), new Notice.Leading(4, 1));
+    upon(forward(2)).containsExactly(proposal(2, batch(2).bytes()));
+  }
+
+  @Test
+  void aQueryWaitsForItsSlotAndThenForThatSlotsDelivery() {
+    startWithReplica(false);
+    upon(new NewLeader(new Epoch(2, B)), submit(QUERIES))
+        .containsExactly(sent(B, new AskReadSlot(A, QUERIES.id())));
+    upon(new Chosen(1, X), new ReadSlot(B, QUERIES.id(), 2)).containsExactly(new Deliver(1, X));
+    upon(new Chosen(2, Y)).containsExactly(new Deliver(2, Y), new Evaluate(QUERIES, CLIENT));
+  }
+
+  @Test
+  void aQueryIsConfirmedOnlyByARoundThatBeganAfterItArrived() {
+    var early = new Batch.Id(CALLER, 1);
+    var late = new Batch.Id(CALLER, 2);
+    lead();
+    upon(new AskReadSlot(B, early), new AskReadSlot(C, late)).containsExactly(new Confirm(1));
+    upon(new Notice.Confirmed(1, 5), new Notice.Confirmed(1, 5))
+        .containsExactly(sent(B, new ReadSlot(A, early, 5)), new Confirm(2));
+    upon(new NewLeader(new Epoch(2, B)), new Notice.Confirmed(2, 5)).isEmpty();
+  }
+
+  @Test
+  void aSlowReplicaIsSentOneWindow() {
+    startWithReplica(false);
+    choose(1, 3);
+    assertThat(heard(Deliver.class)).extracting(Deliver::slot).containsExactly(1L, 2L);
+    upon(submit(batch(1))).isEmpty();
+    upon(new Consumed(TUNING.windowBytes())).contains(new Deliver(3, FOUR_KIB));
+  }
+
+  @Test
+  void slotsAreDroppedOnlyOnceADurableSnapshotCoversThem() {
+    startWithReplica(false);
+    choose(1, 5);
+    then().doesNotContain(new TakeSnapshot());
+    upon(new Consumed(3 * TUNING.windowBytes()), new Consumed(4 * TUNING.windowBytes()))
+        .containsOnlyOnce(new TakeSnapshot())
+        .doesNotHaveAnyElementsOfTypes(Compact.class);
+    upon(new SnapshotFailed()).containsExactly(new TakeSnapshot());
+    upon(new Stored(snapshot(5)))
+        .containsExactly(new Compact(5, VOTERS), new SnapshotTransfer.Offer(snapshot(5)));
+  }
+
+  @Test
+  void makesRoomOnlyWhenItHasMoreToDropThanItsLastSnapshotTook() {
+    startWithReplica(false);
+    upon(new OrderedLog.MakeRoom()).isEmpty();
+    upon(new Chosen(1, X), new OrderedLog.MakeRoom(), new OrderedLog.MakeRoom())
+        .containsExactly(new Deliver(1, X), new TakeSnapshot());
+    upon(new Stored(snapshot(1).withBytes(FOUR_KIB.commands())), new Chosen(2, Y));
+    upon(new OrderedLog.MakeRoom()).isEmpty();
+  }
+
+  @Test
+  void anIdleLogWithoutAReplicaAsksForASnapshotUntilThereIsRoom() {
+    room = new LogBudget(1000);
+    var fetch = new SnapshotTransfer.Fetch(Optional.empty(), 0);
+    startWithReplica(false);
+    upon(new Chosen(1, FOUR_KIB)).contains(new TakeSnapshot());
+    upon(new Detach("It broke.")).containsExactly(fetch);
+    after(TUNING.progressInterval()).containsExactly(fetch);
+    upon(new Stored(snapshot(1)));
+    after(TUNING.progressInterval()).isEmpty();
+  }
+
+  @Test
+  void aLogThatIsBehindJumpsToAPeersSnapshot() {
+    startWithReplica(false);
+    upon(new Notice.Behind(B, 0)).containsExactly(new SnapshotTransfer.Fetch(Optional.of(B), 0));
+    upon(new Stored(snapshot(9)), new Chosen(9, X), new Chosen(10, Y))
+        .endsWith(new Restore(snapshot(9)), new Deliver(10, Y));
+  }
+
+  @Test
+  void withoutAReplicaItDeclinesCallersButLeadsAndBorrowsSnapshots() {
+    lead();
+    upon(new Detach("It broke."), submit(batch(1)))
+        .containsExactly(
+            new Answered(
+                CLIENT, new Answer.Declined(A, CALLER, "voter a has stopped applying. It broke.")));
+    upon(forward(1)).containsExactly(proposal(1, batch(1).bytes()));
+    choose(1, 9);
+    then().containsExactly(new SnapshotTransfer.Fetch(Optional.empty(), 0));
+  }
+
+  @Test
+  void eachLeaderOfTheOldVotersProposesTheStopMarker() {
+    var marker = new Propose(1, Value.stopMarker(Cast.WITHOUT_C), true);
+    long ets = Cast.WITHOUT_C.timestampAbove(0, A);
+    startWithReplica(false);
+    upon(new ChangeTo(Cast.WITHOUT_C)).isEmpty();
+    upon(new NewLeader(new Epoch(1, A)), new Notice.Leading(1, 1)).containsExactly(marker);
+    upon(new ChangeTo(Cast.WITHOUT_C)).isEmpty();
+    upon(new NewLeader(new Epoch(ets, A)), new Notice.Leading(ets, 2)).isEmpty();
+  }
+
+  private void startLog(boolean deliversOnDecide) {
+    var neighbours =
+        new Neighbours(
+            links(),
+            neighbour(),
+            neighbour(),
+            neighbour(),
+            (address, answer) -> neighbour().tell(new Answered(address, answer)),
+            room);
+    start(OrderedLog.create(A, TUNING, deliversOnDecide, neighbours));
+  }
+
+  private void startWithReplica(boolean deliversOnDecide) {
+    startLog(deliversOnDecide);
+    upon(new Stored(EMPTY), new Recovered(0), new Attach(neighbour()))
+        .endsWith(new Restore(EMPTY), new Replayed());
+  }
+
+  private void lead() {
+    startWithReplica(false);
+    upon(new NewLeader(new Epoch(1, A)), new Notice.Leading(1, 1)).isEmpty();
+  }
+
+  private void choose(long first, long last) {
+    LongStream.rangeClosed(first, last).forEach(slot -> tell(new Chosen(slot, FOUR_KIB)));
+  }
+
+  private static Snapshot snapshot(long slot) {
+    return new Snapshot(slot, VOTERS, text("state"));
+  }
+
+  private static Batch batch(long sequence) {
+    return Batch.of(CALLER, 1, sequence, 0, List.of());
+  }
+
+  private static Submit submit(Batch batch) {
+    return new Submit(ProcessId.NOBODY, CLIENT, batch, false);
+  }
+
+  private static Forward forward(long sequence) {
+    return new Forward(B, batch(sequence));
+  }
+
+  private static Propose proposal(long slot, ByteString commands) {
+    return new Propose(slot, Value.of(commands), true);
+  }
+}

@@ -1,0 +1,357 @@
+package dev.synod.internal.replica;
+
+import static dev.synod.fixture.Cast.A;
+import static dev.synod.fixture.Cast.TUNING;
+import static dev.synod.fixture.Cast.VOTERS;
+import static dev.synod.fixture.Cast.text;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.synod.fixture.Cast;
+import dev.synod.fixture.LayerTest;
+import dev.synod.internal.log.Delivery;
+import dev.synod.internal.log.Delivery.Await;
+import dev.synod.internal.log.Delivery.Deliver;
+import dev.synod.internal.log.Delivery.Evaluate;
+import dev.synod.internal.log.Delivery.Receipt;
+import dev.synod.internal.log.Delivery.Replayed;
+import dev.synod.internal.log.Delivery.Restore;
+import dev.synod.internal.log.Delivery.TakeSnapshot;
+import dev.synod.internal.log.OrderedLog;
+import dev.synod.internal.log.Snapshot;
+import dev.synod.internal.protocol.Answer.Expired;
+import dev.synod.internal.protocol.Answer.Opened;
+import dev.synod.internal.protocol.Answer.Replies;
+import dev.synod.internal.protocol.Answer.Skipped;
+import dev.synod.internal.protocol.Batch;
+import dev.synod.internal.protocol.Codec;
+import dev.synod.internal.protocol.Command;
+import dev.synod.internal.protocol.Envelope;
+import dev.synod.internal.protocol.Outcome;
+import dev.synod.internal.protocol.Outcome.Failed;
+import dev.synod.internal.protocol.Outcome.Kind;
+import dev.synod.internal.protocol.Outcome.Returned;
+import dev.synod.internal.protocol.Outcome.Serialized;
+import dev.synod.internal.protocol.Payload;
+import dev.synod.internal.protocol.Submit;
+import dev.synod.machine.Applied;
+import dev.synod.machine.StateMachine;
+import dev.synod.paxos.Value;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.pekko.util.ByteString;
+import org.assertj.core.api.ListAssert;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A replica whose machine appends each command to a string, and replies with the result. */
+class ReplicaTest extends LayerTest<Delivery> {
+  private static final Codec CODEC = new Codec(KIT.system());
+  private static final String CLIENT = "client:1";
+  private static final long CALLER = 7;
+
+  private final List<Object> published = new ArrayList<>();
+  private Function<String, Applied<Object, Object>> behaviour = next -> Applied.of(next, next);
+  private Optional<String> problem = Optional.empty();
+  private long slot;
+  private long queries;
+
+  @BeforeEach
+  void openASession() {
+    restart();
+    upon(new Restore(Snapshot.initial(VOTERS)));
+    open(CALLER).containsExactly(new Opened(A, CALLER, 1));
+  }
+
+  @Test
+  void appliesABatchOnceAndAnswersARepeatFromMemory() {
+    var replies = replies(1, returned("a"), returned("ab"));
+    submit(batch(1, command("a"), command("b"))).containsExactly(replies);
+    submit(batch(1, command("a"), command("b"))).containsExactly(replies);
+    assertState("ab");
+  }
+
+  @Test
+  void aBatchThatOvertookAnotherWaitsToBeSentAgain() {
+    submit(batch(2, command("b"))).isEmpty();
+    submit(batch(1, command("a")));
+    submit(batch(2, command("b"))).containsExactly(replies(2, returned("ab")));
+  }
+
+  @Test
+  void onlyTheReplicaThatWasAskedReplies() {
+    upon(deliver(batch(1, command("a")))).isEmpty();
+    assertState("a");
+  }
+
+  @Test
+  void theLeastActiveSessionIsForgottenAndNeverComesBack() {
+    open(8);
+    submit(batch(1, command("a")));
+    open(9);
+    var stale = Batch.of(8, 2, 1, 0, List.of(command("b")));
+    submit(stale).containsExactly(new Expired(A, 8));
+    submit(batch(2, command("c"))).containsExactly(replies(2, returned("ac")));
+    open(8).containsExactly(new Opened(A, 8, 4));
+    submit(stale).containsExactly(new Expired(A, 8));
+    assertState("ac");
+  }
+
+  @Test
+  void aRequestIdAppliesOnceWhoeverSendsIt() {
+    submit(batch(1, identified("a"), identified("a")))
+        .containsExactly(replies(1, returned("a"), returned("a")));
+    open(8);
+    submit(Batch.of(8, 2, 1, 0, List.of(identified("a"))))
+        .containsExactly(new Replies(A, 8, 1, 0, List.of(returned("a"))));
+    assertState("a");
+  }
+
+  @Test
+  void requestIdsExpireOldestFirstByTheLimitInTheLog() {
+    submit(batch(1, identified("a"), identified("b"), identified("a"), identified("c")));
+    submit(batch(2, identified("b"), identified("c"), identified("a")));
+    assertState("abca");
+  }
+
+  @Test
+  void oldRepliesAreDroppedBySizeButTheirIdsAreRemembered() {
+    var requests = new RequestTable(List.of());
+    var reply = new Serialized(new Payload(1, "", ByteString.fromArray(new byte[1 << 20])));
+    IntStream.range(0, 40).forEach(id -> requests.add("id" + id, reply, 39));
+    for (RequestTable kept : List.of(requests, new RequestTable(requests.images()))) {
+      assertThat(kept.find("id0")).isNull();
+      assertThat(kept.find("id1")).asString().contains("was applied before");
+      assertThat(kept.find("id39")).isEqualTo(reply);
+    }
+  }
+
+  @Test
+  void aSnapshotCarriesTheStateTheSessionsAndTheRequestIds() {
+    submit(batch(1, identified("a")));
+    upon(new Deliver(++slot, Value.stopMarker(Cast.WITHOUT_C)));
+    Snapshot snapshot = takeSnapshot();
+    assertThat(snapshot.slot()).isEqualTo(slot);
+    assertThat(snapshot.configuration()).isEqualTo(Cast.WITHOUT_C);
+
+    restart();
+    upon(new Restore(snapshot));
+    submit(batch(1, identified("a"))).containsExactly(new Skipped(A, CALLER, 1));
+    submit(batch(2, identified("a"), command("b")))
+        .containsExactly(replies(2, returned("a"), returned("ab")));
+    open(8).containsExactly(new Opened(A, 8, 2));
+  }
+
+  @Test
+  void anExceptionFailsItsCallAlone() {
+    var failure = new IllegalStateException("sold out");
+    behaviour = next -> next.endsWith("!") ? raise(failure) : Applied.of(next, next);
+    submit(batch(1, command("!"), command("a")))
+        .containsExactly(replies(1, new Failed(Kind.MACHINE, failure.toString()), returned("a")));
+  }
+
+  /** The reason is cut to a length, and the cut may fall inside a surrogate pair. */
+  @ParameterizedTest
+  @ValueSource(strings = {"\uD83D", "\uDE00", "😀", "x😀", "\0"})
+  void anyExceptionMessageCanBeSentAndSnapshotted(String piece) {
+    behaviour = next -> raise(new IllegalStateException(piece + "😀".repeat(1000)));
+    tell(new Await(new Batch.Id(CALLER, 1), CLIENT));
+    tell(deliver(batch(1, identified("a"))));
+    var envelope = new Envelope(1, "group", heard(Replies.class).get(0));
+    assertThat(CODEC.decode(CODEC.encode(envelope))).isEqualTo(envelope);
+    assertThat(takeSnapshot().slot()).isEqualTo(slot);
+  }
+
+  @Test
+  void anUndecodableCommandStopsTheReplicaAndIsNeverSkipped() {
+    var unknown = new Command(new Payload(12345, "Gone", ByteString.emptyByteString()), null);
+    submit(batch(1, unknown)).singleElement().isInstanceOf(OrderedLog.Detach.class);
+    assertThat(problem.orElseThrow()).contains("slot 2", "Gone", "12345");
+    submit(batch(2, command("a"))).isEmpty();
+  }
+
+  static Stream<Error> errors() {
+    return Stream.of(new NoClassDefFoundError("x"), new StackOverflowError("x"), new Error("x"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("errors")
+  void anErrorInApplyStopsTheReplicaAndNotTheVoter(Error error) {
+    behaviour = next -> raise(error);
+    submit(batch(1, command("a"))).singleElement().isInstanceOf(OrderedLog.Detach.class);
+  }
+
+  @ParameterizedTest
+  @MethodSource("errors")
+  void anErrorInAQueryFailsThatQueryAlone(Error error) {
+    behaviour = next -> raise(error);
+    query().containsExactly(replies(1, new Failed(Kind.MACHINE, error.toString())));
+  }
+
+  static Stream<Object> unsendable() {
+    return Stream.of(new Object(), "r".repeat(TUNING.maxCommandBytes() + 1));
+  }
+
+  @ParameterizedTest
+  @MethodSource("unsendable")
+  void anUnsendableReplySaysThatItsCommandWasApplied(Object reply) {
+    behaviour = next -> Applied.of(next, reply);
+    submit(batch(1, command("a")))
+        .singleElement()
+        .asString()
+        .contains("UNKNOWN", "Applied, but the reply cannot be sent", reply.getClass().getName());
+    behaviour = next -> Applied.of(next, next);
+    assertState("a");
+  }
+
+  @Test
+  void aCallerOnThisNodeGetsTheReplyItself() {
+    var reply = new Object();
+    behaviour = next -> Applied.of(next, reply);
+    upon(new Await(new Batch.Id(CALLER, 1), Submit.LOCAL), deliver(batch(1, command("a"))))
+        .containsExactly(replies(1, new Returned(reply)));
+  }
+
+  @Test
+  void largeRepliesComeInPages() {
+    String reply = "r".repeat(1000);
+    behaviour = next -> Applied.of(next, reply);
+    submit(batch(1, command("a"), command("b"), command("c")))
+        .containsExactly(
+            replies(1, returned(reply), returned(reply)),
+            new Replies(A, CALLER, 1, 2, List.of(returned(reply))));
+  }
+
+  @Test
+  void repliesBeyondTheWindowWaitForTheCallersNextRepeat() {
+    behaviour = next -> Applied.of(next, "r".repeat(1000));
+    Batch large = batch(1, Stream.generate(() -> command("a")).limit(12).toArray(Command[]::new));
+    tell(new Await(large.id(), CLIENT));
+    tell(deliver(large));
+    assertThat(heard(Replies.class)).extracting(Replies::first).containsExactly(0, 2, 4, 6, 8);
+    tell(new Await(large.id(), CLIENT));
+    assertThat(heard(Replies.class)).extracting(Replies::first).containsExactly(9, 11);
+  }
+
+  @Test
+  void aRepeatedQueryIsAnsweredAgainButNotEvaluatedAgain() {
+    var repeated = new Evaluate(Batch.of(CALLER, -1, 1, 0, List.of(command("q"))), CLIENT);
+    upon(repeated).containsExactly(replies(1, returned("q")));
+    behaviour = next -> raise(new AssertionError("evaluated again"));
+    upon(repeated).containsExactly(replies(1, returned("q")));
+  }
+
+  @Test
+  void aStateThatCannotBeSerializedIsReportedAndTriedAgain() {
+    behaviour = next -> Applied.of(new Object(), next);
+    submit(batch(1, command("a")));
+    upon(new TakeSnapshot()).isEmpty();
+    assertThat(problem.orElseThrow()).contains("Cannot serialize java.lang.Object");
+    after(Duration.ofSeconds(10)).containsExactly(new OrderedLog.SnapshotFailed());
+  }
+
+  @Test
+  void theObserverSeesNoStateFromTheMiddleOfTheReplay() {
+    upon(deliver(batch(1, command("a"))), new Replayed(), deliver(batch(2, command("b"))));
+    assertThat(published).containsExactly("a", "ab");
+  }
+
+  @Test
+  void aReceiptIsReturnedToTheLog() {
+    upon(new Receipt(99)).containsExactly(new OrderedLog.Consumed(99));
+  }
+
+  private void restart() {
+    var machine =
+        new StateMachine<Object, String, Object>() {
+          @Override
+          public Object emptyState() {
+            return "";
+          }
+
+          @Override
+          public Applied<Object, Object> apply(Object state, String command) {
+            return behaviour.apply(state + command);
+          }
+
+          @Override
+          public Object query(Object state, String query) {
+            return apply(state, query).reply();
+          }
+        };
+    var gauges =
+        new Replica.Gauges() {
+          @Override
+          public void applied(long slot) {}
+
+          @Override
+          public void problem(Optional<String> latest) {
+            problem = latest;
+          }
+        };
+    var host =
+        new Replica.Host(
+            "group", A, TUNING, CODEC, (to, answer) -> neighbour().tell(answer), gauges);
+    start(
+        Replica.create(
+            new HostedMachine<>(machine, published::add), host, neighbour(), neighbour()));
+  }
+
+  private ListAssert<Object> open(long caller) {
+    return submit(Batch.opening(caller, new Batch.Limits(2, 2)));
+  }
+
+  private ListAssert<Object> submit(Batch batch) {
+    return upon(new Await(batch.id(), CLIENT), deliver(batch));
+  }
+
+  private ListAssert<Object> query() {
+    return upon(new Evaluate(Batch.of(CALLER, -1, ++queries, 0, List.of(command(""))), CLIENT));
+  }
+
+  private void assertState(String state) {
+    query().containsExactly(replies(queries, returned(state)));
+  }
+
+  private Snapshot takeSnapshot() {
+    tell(new TakeSnapshot());
+    List<Snapshot> taken = heard(Snapshot.class);
+    assertThat(taken).as("%s", problem).hasSize(1);
+    return taken.get(0);
+  }
+
+  private Deliver deliver(Batch batch) {
+    return new Deliver(++slot, Value.of(batch.bytes()));
+  }
+
+  private static Batch batch(long sequence, Command... commands) {
+    return Batch.of(CALLER, 1, sequence, 0, List.of(commands));
+  }
+
+  private static Command command(String letter) {
+    return new Command(text(letter), null);
+  }
+
+  private static Command identified(String letter) {
+    return new Command(text(letter), "id-" + letter);
+  }
+
+  private static Outcome returned(String reply) {
+    return new Serialized(text(reply));
+  }
+
+  private static Replies replies(long sequence, Outcome... outcomes) {
+    return new Replies(A, CALLER, sequence, 0, List.of(outcomes));
+  }
+
+  private static <E extends Throwable> Applied<Object, Object> raise(E failure) throws E {
+    throw failure;
+  }
+}

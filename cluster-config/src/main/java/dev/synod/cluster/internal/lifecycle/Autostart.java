@@ -1,0 +1,18 @@
+package dev.synod.cluster.internal.lifecycle;
+
+import dev.synod.cluster.Synod;
+import dev.synod.cluster.internal.config.SynodSettings;
+import org.apache.pekko.actor.AbstractExtensionId;
+import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.actor.Extension;
+
+/** Starts Synod with the actor system, if the configuration asks for it. Pekko loads it by name. */
+final class Autostart extends AbstractExtensionId<Extension> {
+  @Override
+  public Extension createExtension(ExtendedActorSystem system) {
+    if (SynodSettings.isWanted(system.settings().config())) {
+      Synod.get(system);
+    }
+    return new Extension() {};
+  }
+}

@@ -1,0 +1,141 @@
+package dev.synod.cluster.internal.lifecycle;
+
+import com.typesafe.config.Config;
+import dev.synod.cluster.Synod;
+import dev.synod.cluster.SynodLease;
+import dev.synod.cluster.internal.config.DataDirectory;
+import dev.synod.cluster.internal.config.Names;
+import dev.synod.cluster.internal.config.SynodSettings;
+import dev.synod.cluster.internal.link.ArteryLink;
+import dev.synod.cluster.internal.link.ConnectionWatches;
+import dev.synod.cluster.internal.link.RemoteStatus;
+import dev.synod.internal.membership.NodeSettings;
+import dev.synod.internal.node.Environment;
+import dev.synod.internal.node.Node;
+import dev.synod.internal.protocol.Codec;
+import java.security.SecureRandom;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.actor.typed.DispatcherSelector;
+import org.apache.pekko.actor.typed.javadsl.Adapter;
+import org.apache.pekko.cluster.Cluster;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Checks the settings and the disk, then starts a node and ties it to its host. */
+public record Startup(Node node, RemoteStatus remoteStatus) {
+  public static final String CONTROL_DISPATCHER = "synod.control-dispatcher";
+
+  private static final Logger LOG = LoggerFactory.getLogger(Synod.class);
+
+  /** Never shut down, since calls fail as their system stops. Idle threads end by themselves. */
+  private static final Executor CALLBACKS =
+      Executors.newCachedThreadPool(daemons("synod-callback"));
+
+  public static Startup run(ActorSystem<?> system) {
+    var classic = (ExtendedActorSystem) system.classicSystem();
+    Config config = system.settings().config();
+    var settings = SynodSettings.from(config, system.name(), system.dynamicAccess().classLoader());
+    if (system.address().hasLocalScope()) {
+      throw SynodSettings.bad(
+          "pekko.actor.provider", "Synod needs Artery. Set it to cluster or remote.");
+    }
+    String address = Names.address(system.address());
+    checkIdentity(classic, settings, address);
+
+    var link = new ArteryLink(classic);
+    var node =
+        new Node(
+            new NodeSettings(settings.nodeId(), address, settings.voters(), settings.tuning()),
+            new Environment(
+                System::nanoTime,
+                new SecureRandom()::nextLong,
+                link,
+                new Codec(system),
+                settings.plugins(),
+                new Environment.Dispatchers(
+                    "synod.dispatcher", CONTROL_DISPATCHER, "synod.machine-dispatcher"),
+                CALLBACKS,
+                () -> LockSupport.parkNanos(100_000),
+                Environment.Instrumentation.NONE));
+    link.listen(node::deliver);
+    ActorRef<?> root =
+        system.systemActorOf(
+            node.behavior(), "synod", DispatcherSelector.fromConfig(CONTROL_DISPATCHER));
+
+    SynodLease.releaseOnShutdown(classic, node.leases());
+    HandOver.onShutdown(classic, settings, node, Adapter.toClassic(root));
+    if (settings.nodeId().isPresent()) {
+      if (settings.watchConnections()
+          && config.getString("pekko.remote.artery.transport").endsWith("tcp")) {
+        ConnectionWatches.start(classic, node, address);
+      }
+      if (classic.settings().HasCluster()) {
+        ClusterHints.subscribe(classic, Cluster.get(classic), node);
+      }
+    }
+    RemoteStatus.respond(classic, node::status);
+    return new Startup(
+        node,
+        new RemoteStatus(
+            classic,
+            id -> node.voterAddresses().getOrDefault(id, settings.voters().get(id)),
+            CALLBACKS));
+  }
+
+  public static ThreadFactory daemons(String name) {
+    var count = new AtomicInteger();
+    return task -> {
+      var thread = new Thread(task, name + "-" + count.incrementAndGet());
+      thread.setDaemon(true);
+      return thread;
+    };
+  }
+
+  /** The id, the address and the directory must all be this node's. */
+  private static void checkIdentity(
+      ExtendedActorSystem system, SynodSettings settings, String address) {
+    settings
+        .voters()
+        .forEach(
+            (id, listed) -> {
+              if (listed.equals(address) && !settings.nodeId().equals(Optional.of(id))) {
+                throw SynodSettings.bad(
+                    SynodSettings.NODE_ID,
+                    "This node listens on %s, the address of voter %s. Set the key to \"%s\", or give this node another address."
+                        .formatted(address, id, id));
+              }
+            });
+    if (settings.nodeId().isEmpty()) {
+      return;
+    }
+    String id = settings.nodeId().orElseThrow();
+    Optional<DataDirectory> directory = settings.journalDirectory().map(DataDirectory::new);
+    boolean firstStart = directory.isPresent() && !directory.get().checkOwner(id);
+    String listed = settings.voters().get(id);
+    if (!address.equals(listed)) {
+      String key = SynodSettings.VOTERS + "." + id;
+      String mismatch =
+          "It is %s, but this node listens on %s. Make it match pekko.remote.artery.canonical.hostname and port, letter for letter."
+              .formatted(listed, address);
+      if (firstStart) {
+        throw SynodSettings.bad(key, mismatch);
+      }
+      // A voter that has moved tells its peers so, and a stale file need not keep it down.
+      LOG.warn("{}: {}", key, mismatch);
+    }
+    if (directory.isPresent()) {
+      StorageProbe.open(system, settings.plugins(), directory.get());
+      if (firstStart) {
+        directory.get().claim(id);
+      }
+    }
+  }
+}

@@ -1,0 +1,130 @@
+package dev.synod.cluster.internal.link;
+
+import com.typesafe.config.Config;
+import dev.synod.cluster.internal.config.Names;
+import dev.synod.cluster.internal.config.SynodSettings;
+import dev.synod.internal.Tuning;
+import dev.synod.internal.membership.discovery.Hello;
+import dev.synod.internal.protocol.Envelope;
+import dev.synod.internal.protocol.Network;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.apache.pekko.actor.AbstractActor;
+import org.apache.pekko.actor.ActorPath;
+import org.apache.pekko.actor.ActorRef;
+import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.actor.Props;
+import org.apache.pekko.actor.RootActorPath;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The fair-loss link, over the host's Artery.
+ *
+ * <p>Hellos go to a selection, which alone passes a quarantine to find a restarted peer. The rest
+ * go to the actor that sent the peer's last Hello, since a selection copies each payload several
+ * times more. A reference without a uid would not do: a starting peer resolves it to dead letters,
+ * and Artery's compression table then keeps it so for good.
+ */
+public final class ArteryLink implements Network {
+  private static final String RECEIVER = "synod-link";
+  private static final String FRAME_SIZE = "pekko.remote.artery.advanced.maximum-frame-size";
+  private static final int FRAME_OVERHEAD_BYTES = 8 * 1024;
+  private static final int MAX_PEERS = 4096;
+
+  private final ExtendedActorSystem system;
+  private final Map<String, ActorRef> receivers = new ConcurrentHashMap<>();
+  private volatile @Nullable ActorRef self;
+
+  public ArteryLink(ExtendedActorSystem system) {
+    this.system = system;
+  }
+
+  /** Refuses the settings under which Artery would drop Synod's messages. */
+  public static void checkSettings(Config config, Tuning tuning) {
+    if (!config.getBoolean("pekko.remote.artery.enabled")) {
+      throw SynodSettings.bad("pekko.remote.artery.enabled", "Synod needs Artery. Set it to on.");
+    }
+    if (tuning.maxBatchBytes() > payloadBytes(config)) {
+      throw SynodSettings.bad(
+          "synod.max-batch-size",
+          "%d bytes do not fit Artery's frame. Lower it to %d, or raise %s on all nodes."
+              .formatted(tuning.maxBatchBytes(), payloadBytes(config), FRAME_SIZE));
+    }
+    String trusted = "pekko.remote.artery.trusted-selection-paths";
+    List<String> needed = List.of("/system/" + RECEIVER, "/system/" + RemoteStatus.RESPONDER);
+    if (config.getBoolean("pekko.remote.artery.untrusted-mode")
+        && !config.getStringList(trusted).containsAll(needed)) {
+      throw SynodSettings.bad(trusted, "Untrusted mode is on. Add " + needed + ".");
+    }
+  }
+
+  /** The most that one message may carry. */
+  static long payloadBytes(Config config) {
+    return config.getBytes(FRAME_SIZE) - FRAME_OVERHEAD_BYTES;
+  }
+
+  static ActorPath systemActor(ExtendedActorSystem system, String address, String name) {
+    return new RootActorPath(Names.arteryAddress(address, system.name()), "/")
+        .child("system")
+        .child(name);
+  }
+
+  /**
+   * Starts receiving. {@code deliver} runs on Artery's own thread and must not block. No message
+   * then waits for a thread that a disk may hold, and there is no mailbox to grow behind one.
+   */
+  public void listen(Consumer<Envelope> deliver) {
+    self =
+        system.systemActorOf(
+            Props.create(Receiver.class, () -> new Receiver(deliver))
+                .withDispatcher("synod.link-dispatcher"),
+            RECEIVER);
+  }
+
+  @Override
+  public void send(String address, Envelope envelope) {
+    boolean hello = envelope.message() instanceof Hello;
+    ActorRef receiver = hello ? null : receivers.get(address);
+    if (receiver != null) {
+      receiver.tell(envelope, ActorRef.noSender());
+      return;
+    }
+    try {
+      system
+          .actorSelection(systemActor(system, address, RECEIVER))
+          .tell(envelope, hello ? self : ActorRef.noSender());
+    } catch (IllegalArgumentException notAnAddress) {
+      // It came from the wire. The message is lost, as it may be on any link.
+    }
+  }
+
+  private void remember(ActorPath greeter) {
+    if (receivers.size() >= MAX_PEERS) {
+      receivers.clear();
+    }
+    // Resolved afresh: a reference clings to its association, even once that is quarantined.
+    receivers.put(Names.address(greeter.address()), system.provider().resolveActorRef(greeter));
+  }
+
+  private final class Receiver extends AbstractActor {
+    private final Consumer<Envelope> deliver;
+
+    Receiver(Consumer<Envelope> deliver) {
+      this.deliver = deliver;
+    }
+
+    @Override
+    public Receive createReceive() {
+      return receiveBuilder().match(Envelope.class, this::uponEnvelope).build();
+    }
+
+    private void uponEnvelope(Envelope envelope) {
+      if (envelope.message() instanceof Hello && getSender().path().name().equals(RECEIVER)) {
+        remember(getSender().path());
+      }
+      deliver.accept(envelope);
+    }
+  }
+}

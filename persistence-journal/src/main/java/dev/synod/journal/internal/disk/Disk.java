@@ -1,0 +1,63 @@
+package dev.synod.journal.internal.disk;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/**
+ * One flat directory: all that a plugin sees of the file system. One thread uses it at a time.
+ *
+ * <p>A crash may undo any change that has not been synced, in any order. A write may be undone in
+ * part; a create, rename or delete only as a whole.
+ */
+public interface Disk {
+
+  /** The directory's name, for messages. */
+  String location();
+
+  /**
+   * Claims the directory until the result is closed or the process dies. Comes before any other
+   * use.
+   *
+   * @throws StorageException if the directory is already claimed
+   */
+  Closeable lock() throws IOException;
+
+  /** The names of the files, sorted. */
+  List<String> list() throws IOException;
+
+  /** Opens a file that exists. */
+  File open(String name) throws IOException;
+
+  /** Creates and opens an empty file under a name that is free. */
+  File create(String name) throws IOException;
+
+  /** Renames a file, replacing any other of that name. */
+  void rename(String from, String to) throws IOException;
+
+  /** Deletes a file if it exists. */
+  void delete(String name) throws IOException;
+
+  /** Makes every create, rename and delete so far durable. */
+  void syncDirectory() throws IOException;
+
+  /** A zeroed buffer of the kind that this disk writes fastest. */
+  ByteBuffer allocate(int capacity);
+
+  /** An open file. */
+  interface File extends Closeable {
+
+    /** The length in bytes. */
+    long size() throws IOException;
+
+    /** Fills what remains of the buffer, or throws {@link java.io.EOFException}. */
+    void read(long position, ByteBuffer target) throws IOException;
+
+    /** Writes what remains of the buffer, lengthening the file if need be. */
+    void write(long position, ByteBuffer source) throws IOException;
+
+    /** Makes the contents and the length durable. */
+    void sync() throws IOException;
+  }
+}

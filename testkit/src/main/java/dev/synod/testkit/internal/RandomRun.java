@@ -1,0 +1,216 @@
+package dev.synod.testkit.internal;
+
+import dev.synod.internal.Tuning;
+import dev.synod.status.NodeStatus;
+import dev.synod.status.NodeStatus.Role;
+import dev.synod.testkit.internal.checks.Violation;
+import dev.synod.testkit.internal.cluster.SimulatedCluster;
+import dev.synod.testkit.internal.faults.Nemesis;
+import dev.synod.testkit.internal.faults.Operator;
+import dev.synod.testkit.internal.runtime.Chance;
+import dev.synod.testkit.internal.runtime.SimulatedProcess;
+import dev.synod.testkit.internal.runtime.Simulation;
+import dev.synod.testkit.internal.workloads.DecisionWorkload;
+import dev.synod.testkit.internal.workloads.LeaseWorkload;
+import dev.synod.testkit.internal.workloads.MachineWorkload;
+import dev.synod.testkit.internal.workloads.Subject;
+import dev.synod.testkit.internal.workloads.Workload;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * One seed: a cluster of some size with some limits, calls under faults, and then calm, in which a
+ * majority must make progress within a bound.
+ */
+public final class RandomRun {
+  /** Clocks run up to this much fast or slow. */
+  public static final double CLOCK_DRIFT = 0.01;
+
+  private static final Duration LIVENESS_BOUND = Duration.ofSeconds(60);
+  private static final Duration POLL = Duration.ofMillis(250);
+  private static final List<Integer> SIZES =
+      Stream.concat(Collections.nCopies(18, 3).stream(), Stream.of(1, 2, 2, 4, 5, 5, 5, 6, 7))
+          .toList();
+
+  private final Simulation simulation;
+  private final Chance chance;
+  private final SimulatedCluster cluster;
+  private final Nemesis nemesis;
+  private final Operator operator;
+  private final List<Workload> workloads = new ArrayList<>();
+
+  public RandomRun(Simulation simulation, Tuning defaults, Subject<?, ?, ?> subject) {
+    this.simulation = simulation;
+    chance = simulation.chance().fork();
+    int size = chance.pick(SIZES);
+    cluster =
+        new SimulatedCluster(simulation, chance.happens(0.1) ? defaults : tight(defaults), size);
+    cluster.count("run with " + size + (size == 1 ? " voter" : " voters"));
+    if (chance.happens(0.4)) {
+      cluster.addClient("client");
+    }
+    if (chance.happens(0.1)) {
+      cluster.encodeMessages();
+    }
+    nemesis = new Nemesis(cluster);
+    operator = new Operator(cluster);
+    Set<String> lackMachine = size > 1 && chance.happens(0.2) ? Set.of("b") : Set.of();
+    var machine = new MachineWorkload<>(cluster, subject, lackMachine);
+    workloads.addAll(List.of(machine, new DecisionWorkload(cluster)));
+  }
+
+  /** Limits so small that snapshots, pages, full windows and expiry are everyday events. */
+  private Tuning tight(Tuning defaults) {
+    int command = 512 << chance.nextInt(3);
+    int batch = command + 512;
+    return new Tuning(
+        defaults.heartbeatInterval(),
+        defaults.heartbeatInterval().multipliedBy(chance.nextInt(2, 6)),
+        Duration.ofMillis(500L << chance.nextInt(3)),
+        Duration.ofMillis(50L << chance.nextInt(2)),
+        Duration.ofMillis(500L << chance.nextInt(2)),
+        command,
+        batch,
+        chance.nextInt(1, 5),
+        4 << chance.nextInt(6),
+        (long) batch << chance.nextInt(8),
+        512L << chance.nextInt(8),
+        1024L << chance.nextInt(6),
+        chance.happens(0.8) ? defaults.requestIdsKept() : chance.nextInt(1, 5),
+        chance.happens(0.8) ? defaults.sessionsKept() : chance.nextInt(3, 8));
+  }
+
+  /** Throws a {@link Violation} if a property does not hold. */
+  public void run() {
+    // Many short runs find more than a few long ones, but some faults need time to line up.
+    Duration storm =
+        Duration.ofMillis(
+            chance.happens(0.1) ? chance.nextInt(2000, 8000) : chance.nextInt(700, 2000));
+    cluster.nodes().forEach(nemesis::prepare);
+    if (chance.happens(0.15)) {
+      storm = storm.plus(LeaseWorkload.LONGEST_TIMEOUT);
+      workloads.add(new LeaseWorkload(cluster, storm));
+    }
+    cluster.startAll();
+    operator.start(storm);
+    // Most runs let the roster form in peace, which takes all voters.
+    if (operator.plan != Operator.Plan.WIPE_WHILE_FORMING && chance.happens(0.8)) {
+      simulation.runFor(Duration.ofMillis(250));
+    }
+    nemesis.start();
+    callUntil(simulation.now() + storm.toNanos(), Duration.ofMillis(100L << chance.nextInt(3)));
+    simulation.runFor(storm);
+    nemesis.stop();
+    operator.stop();
+    if (heal()) {
+      demandProgress();
+    }
+    workloads.forEach(Workload::finish);
+    cluster.check();
+  }
+
+  private void callUntil(long end, Duration interval) {
+    simulation.after(
+        chance.between(Duration.ZERO, interval),
+        () -> {
+          if (simulation.now() < end) {
+            Workload workload = chance.happens(0.6) ? workloads.get(0) : chance.pick(workloads);
+            chance.pick(cluster.nodes()).running().ifPresent(workload::act);
+            callUntil(end, interval);
+          }
+        });
+  }
+
+  /** Returns whether there is a cluster to demand progress of. */
+  private boolean heal() {
+    cluster.startAll();
+    cluster.nodes().forEach(node -> node.process.afterCrash(node::start));
+    if (operator.plan == Operator.Plan.WIPE_WHILE_FORMING) {
+      if (!within(
+          Duration.ofSeconds(8),
+          () -> cluster.founders().stream().noneMatch(n -> n.has(Role.STARTING)))) {
+        // Nobody has voted, as the check for a second roster shows, and the log says what to do.
+        cluster.count("forming stopped by a wiped disk");
+        return false;
+      }
+      operator.readmitIfNeeded();
+    }
+    require("a change of voters finishes", operator::isDone);
+    require(
+        "all voters vote",
+        () -> operator.voters().stream().allMatch(v -> cluster.node(v).has(Role.VOTER)));
+    cluster.nodes().forEach(node -> node.process.afterCrash(() -> {}));
+    if (chance.happens(0.5)) {
+      // Voter a stays, since it is sure to have the machine.
+      var others = new ArrayList<>(operator.voters());
+      others.remove("a");
+      for (int down = 0; down < (operator.voters().size() - 1) / 2; down++) {
+        cluster.count("voter down for good");
+        cluster
+            .node(others.remove(chance.nextInt(others.size())))
+            .process
+            .crash(SimulatedProcess.Crash.POWER_CUT);
+      }
+    }
+    return true;
+  }
+
+  private void demandProgress() {
+    for (Workload workload : workloads) {
+      List<BooleanSupplier> calls =
+          cluster.running().stream().map(workload::demandProgress).toList();
+      require(
+          "LUC1: a call succeeds at every node",
+          () -> calls.stream().allMatch(BooleanSupplier::getAsBoolean));
+    }
+    require("EC2, LUC1: all voters reach one epoch and one slot", this::haveConverged);
+  }
+
+  private boolean haveConverged() {
+    Set<List<String>> positions = new HashSet<>();
+    for (String voter : operator.voters()) {
+      Optional<NodeStatus> status = cluster.node(voter).status();
+      if (status.isPresent()) {
+        if (status.get().groups().stream().anyMatch(group -> group.leader().isEmpty())) {
+          return false;
+        }
+        positions.add(
+            status.get().groups().stream()
+                .map(g -> g.name() + g.epoch() + "/" + g.decided())
+                .toList());
+      }
+    }
+    return positions.size() == 1;
+  }
+
+  private void require(String property, BooleanSupplier holds) {
+    if (!within(LIVENESS_BOUND, holds)) {
+      String statuses =
+          cluster.running().stream()
+              .map(r -> "\n  " + r.name() + ": " + r.node.status())
+              .collect(Collectors.joining());
+      throw new Violation(
+          "Not within %d s of calm: %s%s".formatted(LIVENESS_BOUND.toSeconds(), property, statuses),
+          null);
+    }
+  }
+
+  private boolean within(Duration bound, BooleanSupplier holds) {
+    long deadline = simulation.now() + bound.toNanos();
+    while (!holds.getAsBoolean()) {
+      if (simulation.now() >= deadline) {
+        return false;
+      }
+      simulation.runFor(POLL);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,273 @@
+package dev.synod.testkit.internal.checks;
+
+import dev.synod.internal.log.Delivery;
+import dev.synod.internal.log.LogMessage;
+import dev.synod.internal.protocol.Envelope;
+import dev.synod.paxos.Epoch;
+import dev.synod.paxos.EpochMessage;
+import dev.synod.paxos.EpochMessage.Accept;
+import dev.synod.paxos.EpochMessage.State;
+import dev.synod.paxos.EpochMessage.Write;
+import dev.synod.paxos.Indication;
+import dev.synod.paxos.LoggedEpochChange;
+import dev.synod.paxos.LoggedLeaderDrivenConsensus.Aborted;
+import dev.synod.paxos.LoggedLeaderDrivenConsensus.EpochChosen;
+import dev.synod.paxos.LoggedLeaderDrivenConsensus.EpochRecovered;
+import dev.synod.paxos.LoggedLeaderDrivenConsensus.Propose;
+import dev.synod.paxos.LoggedLeaderDrivenConsensus.StartEpoch;
+import dev.synod.paxos.Message;
+import dev.synod.paxos.Notice;
+import dev.synod.paxos.ProcessId;
+import dev.synod.paxos.StubbornBroadcast;
+import dev.synod.paxos.StubbornLinks;
+import dev.synod.paxos.Vote;
+import dev.synod.testkit.internal.cluster.SimulatedCluster;
+import dev.synod.testkit.internal.runtime.Incarnation;
+import dev.synod.testkit.internal.runtime.Lane;
+import dev.synod.testkit.internal.trace.Trace;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+
+/**
+ * Checks EC1, EPC1 to EPC5, LUC2 and LUC3 on the events that pass between the layers, and that a
+ * process never forgets what it has made visible.
+ */
+public final class ConsensusProperties {
+  private record Place(String process, String group) {}
+
+  /** What one disk has made visible in one group, over all its incarnations. */
+  private static final class Promises {
+    long started;
+    long answeredIn;
+    long logged;
+    long wroteIn;
+    final NavigableMap<Long, Long> acceptedIn = new TreeMap<>();
+  }
+
+  private final SimulatedCluster cluster;
+  private final Map<String, GroupLedger> ledgers = new HashMap<>();
+  private final Map<Place, Promises> promises = new HashMap<>();
+  private final Map<Place, Observer> observers = new HashMap<>();
+  private final List<Observer> aborting = new ArrayList<>();
+  private final Map<String, ProcessId> voters = new HashMap<>();
+  private final List<ProcessId> lostTheirMemory = new ArrayList<>();
+  private long clusterId;
+
+  public ConsensusProperties(SimulatedCluster cluster) {
+    this.cluster = cluster;
+  }
+
+  public void stackStarted(Incarnation home, String group) {
+    var place = new Place(home.process().name(), group);
+    observers.put(place, new Observer(home, place));
+  }
+
+  public Observer observer(String process, String group) {
+    return Objects.requireNonNull(observers.get(new Place(process, group)));
+  }
+
+  /** The epoch that a process has most lately started in a group, or 0. */
+  public long epochOf(String process, String group) {
+    Promises made = promises.get(new Place(process, group));
+    return made == null ? 0 : made.started;
+  }
+
+  public void forgetDisk(String process) {
+    promises.keySet().removeIf(place -> place.process().equals(process));
+    if (voters.containsKey(process)) {
+      lostTheirMemory.add(voters.remove(process));
+    }
+  }
+
+  public void sent(String process, Envelope envelope) {
+    Message message = envelope.message();
+    if (message instanceof Vote) {
+      if (clusterId != 0 && clusterId != envelope.cluster()) {
+        cluster.violate("%s votes under a second roster", process);
+      }
+      clusterId = envelope.cluster();
+      voters.put(process, message.sender());
+      if (lostTheirMemory.contains(message.sender())) {
+        cluster.violate("%s votes as if it had not lost its disk", process);
+      }
+    }
+    if (message instanceof EpochMessage tagged
+        && tagged.ets() <= observer(process, envelope.group()).silentThrough) {
+      cluster.violate("EPC5: %s sends %s after aborting that epoch", process, message);
+    }
+  }
+
+  /** What an epoch sent before it was aborted has left once the layers have nothing to do. */
+  public void afterStep() {
+    if (!aborting.isEmpty()) {
+      aborting.removeIf(Observer::fallsSilent);
+    }
+  }
+
+  /** Watches one stack, from its start to its end. */
+  public final class Observer {
+    private final Incarnation home;
+    private final String process;
+    private final String group;
+    private final GroupLedger ledger;
+    private final Promises made;
+    private final long wroteBeforeRecovery;
+    private boolean hasStartedEpoch;
+    private long chosen;
+    private long delivered;
+    private long aborted;
+    private long silentThrough;
+
+    private Observer(Incarnation home, Place place) {
+      this.home = home;
+      process = place.process();
+      group = place.group();
+      ledger = ledgers.computeIfAbsent(group, unused -> new GroupLedger(cluster, group));
+      made = promises.computeIfAbsent(place, unused -> new Promises());
+      wroteBeforeRecovery = made.wroteIn;
+    }
+
+    public void see(Object event) {
+      if (event instanceof StubbornLinks.SendOnce send) {
+        sends(send.message());
+      } else if (event instanceof StubbornBroadcast.Broadcast broadcast) {
+        sends(broadcast.message());
+      } else if (event instanceof LoggedEpochChange.Trust trust) {
+        ledger.configured(trust.configuration());
+      } else if (event instanceof StartEpoch start) {
+        starts(start.epoch());
+      } else if (event instanceof Propose proposal) {
+        ledger.proposed(proposal.slot(), proposal.value());
+      } else if (event instanceof EpochChosen decision) {
+        chooses(decision);
+      } else if (event instanceof Indication.Decide decide) {
+        ledger.decided(process, decide.slot(), decide.value());
+        made.logged = Math.max(made.logged, decide.slot());
+      } else if (event instanceof EpochRecovered recovered && recovered.decided() < made.logged) {
+        cluster.violate(
+            "%s raised Decide for slot %d of %s, and lost it", process, made.logged, group);
+      } else if (event instanceof Notice.Leading leading) {
+        ledger.checkRead(leading.ets(), leading.nextSlot());
+      } else if (event instanceof Aborted abort) {
+        aborted = abort.ets();
+        aborting.add(this);
+      } else if (event instanceof Delivery delivery) {
+        delivers(delivery);
+      }
+    }
+
+    private void starts(Epoch epoch) {
+      // Recovery raises the stored epoch again.
+      if (epoch.timestamp() < made.started
+          || (epoch.timestamp() == made.started && hasStartedEpoch)) {
+        cluster.violate(
+            "EC1: %s starts epoch %d of %s after epoch %d",
+            process, epoch.timestamp(), group, made.started);
+      }
+      hasStartedEpoch = true;
+      made.started = epoch.timestamp();
+      ledger.started(epoch);
+      trace(Trace.Kind.EPOCH, "StartEpoch", () -> epoch.timestamp() + " led by " + epoch.leader());
+    }
+
+    private void chooses(EpochChosen decision) {
+      if (decision.slot() <= chosen) {
+        cluster.violate("EPC3: %s decides slot %d of %s twice", process, decision.slot(), group);
+      }
+      chosen = decision.slot();
+      ledger.decided(process, decision.slot(), decision.value());
+      trace(
+          Trace.Kind.DECISION, "Chosen", () -> "slot " + decision.slot() + " " + decision.value());
+    }
+
+    private void delivers(Delivery delivery) {
+      if (delivery instanceof Delivery.Restore restore) {
+        if (restore.snapshot().slot() > 0) {
+          cluster.count(
+              delivered > 0 ? "replica jumped to a snapshot" : "replica began from a snapshot");
+        }
+        delivered = restore.snapshot().slot();
+      } else if (delivery instanceof Delivery.Deliver deliver) {
+        if (deliver.slot() != ++delivered) {
+          cluster.violate(
+              "%s is delivered slot %d of %s out of order", process, deliver.slot(), group);
+        }
+        ledger.decided(process, deliver.slot(), deliver.value());
+      } else if (delivery instanceof Delivery.Evaluate evaluate) {
+        ledger.checkFresh(process, evaluate.queries().id(), delivered);
+      }
+    }
+
+    private void sends(Message message) {
+      if (message instanceof Write write) {
+        made.wroteIn = write.ets();
+        ledger.wrote(write.ets(), write.slot(), write.value());
+      } else if (message instanceof EpochMessage.Read read && read.ets() <= wroteBeforeRecovery) {
+        cluster.violate("%s leads epoch %d of %s again after recovery", process, read.ets(), group);
+      } else if (message instanceof LogMessage.AskReadSlot ask) {
+        ledger.queried(ask.queries());
+      } else if (message instanceof LogMessage.ReadSlot answer) {
+        ledger.checkFresh(process, answer.queries(), answer.slot());
+      } else if (message instanceof Accept accept) {
+        answersIn(accept.ets());
+        for (long slot : accept.slots()) {
+          made.acceptedIn.put(slot, accept.ets());
+          ledger.accepted(accept.sender(), accept.ets(), slot);
+        }
+      } else if (message instanceof State state) {
+        answersIn(state.ets());
+        checkRemembers(state);
+        ledger.stated(state);
+      } else if (message instanceof EpochMessage.Vouch vouch) {
+        answersIn(vouch.ets());
+      }
+      RarePaths.of(message).ifPresent(cluster::count);
+    }
+
+    private void answersIn(long ets) {
+      if (ets < made.answeredIn) {
+        cluster.violate(
+            "EPC4: %s answers in epoch %d of %s, after a promise to epoch %d",
+            process, ets, group, made.answeredIn);
+      }
+      made.answeredIn = ets;
+    }
+
+    private void checkRemembers(State state) {
+      long last =
+          state.more() ? state.entries().get(state.entries().size() - 1).slot() : Long.MAX_VALUE;
+      long omitted = Math.max(state.from() - 1, state.decided());
+      made.acceptedIn
+          .tailMap(omitted, false)
+          .forEach(
+              (slot, ets) -> {
+                if (slot <= last
+                    && ledger.shareConfiguration(state.ets(), ets)
+                    && state.entries().stream()
+                        .noneMatch(e -> e.slot() == slot && e.valts() >= ets)) {
+                  cluster.violate(
+                      "EPC4: %s has forgotten that it accepted slot %d of %s in epoch %d",
+                      process, slot, group, ets);
+                }
+              });
+    }
+
+    private boolean fallsSilent() {
+      if (home.lane(Lane.PROTOCOL).isIdle()) {
+        silentThrough = aborted;
+        return true;
+      }
+      return !home.isAlive();
+    }
+
+    private void trace(Trace.Kind kind, String name, Supplier<String> text) {
+      cluster.simulation.trace().record(kind, process, name, () -> group + " " + text.get());
+    }
+  }
+}

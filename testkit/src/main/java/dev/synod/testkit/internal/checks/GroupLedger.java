@@ -1,0 +1,203 @@
+package dev.synod.testkit.internal.checks;
+
+import dev.synod.internal.protocol.Batch;
+import dev.synod.paxos.Configuration;
+import dev.synod.paxos.Epoch;
+import dev.synod.paxos.EpochMessage.State;
+import dev.synod.paxos.ProcessId;
+import dev.synod.paxos.Value;
+import dev.synod.testkit.internal.cluster.SimulatedCluster;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+
+/** What all processes together have proposed, written, accepted and decided in one group. */
+final class GroupLedger {
+  private record Written(Value value, Set<ProcessId> acceptedBy) {}
+
+  private final SimulatedCluster cluster;
+  private final String group;
+  private final Map<Long, ProcessId> leaders = new HashMap<>();
+  private final Set<Configuration> configurations = new LinkedHashSet<>();
+  private final Map<Long, List<Value>> proposed = new HashMap<>();
+
+  /** By slot, then by epoch. */
+  private final Map<Long, NavigableMap<Long, Written>> written = new HashMap<>();
+
+  private final Map<Long, Value> decided = new HashMap<>();
+
+  /** By epoch: who has sent the last page of a STATE, and up to which slot that left slots out. */
+  private final Map<Long, Map<ProcessId, Long>> states = new HashMap<>();
+
+  private final Map<Long, Long> stopMarkerOfEpoch = new HashMap<>();
+  private final Map<Batch.Id, Long> decidedBeforeQuery = new HashMap<>();
+  private long highestDecided;
+
+  GroupLedger(SimulatedCluster cluster, String group) {
+    this.cluster = cluster;
+    this.group = group;
+  }
+
+  void configured(Configuration configuration) {
+    if (configurations.add(configuration) && configuration.number() > 0) {
+      cluster.count("stop marker passed");
+    }
+    if (configurations.stream().filter(c -> c.number() == configuration.number()).count() > 1) {
+      cluster.violate("%s has two sets of voters: %s", group, configurations);
+    }
+  }
+
+  boolean shareConfiguration(long ets, long other) {
+    return configurationOf(ets).owns(other);
+  }
+
+  void started(Epoch epoch) {
+    ProcessId earlier = leaders.putIfAbsent(epoch.timestamp(), epoch.leader());
+    if (earlier == null) {
+      cluster.count("epoch");
+    } else if (!earlier.equals(epoch.leader())) {
+      cluster.violate(
+          "EC1: epoch %d of %s has two leaders, %s and %s",
+          epoch.timestamp(), group, earlier, epoch.leader());
+    }
+  }
+
+  void proposed(long slot, Value value) {
+    proposed.computeIfAbsent(slot, unused -> new ArrayList<>()).add(value);
+  }
+
+  void stated(State state) {
+    if (!state.more()) {
+      states
+          .computeIfAbsent(state.ets(), unused -> new HashMap<>())
+          .merge(state.sender(), state.decided(), Math::min);
+    }
+  }
+
+  /** A leader may propose once a majority has told it of every slot from {@code nextSlot} on. */
+  void checkRead(long ets, long nextSlot) {
+    Map<ProcessId, Long> omitted = states.getOrDefault(ets, Map.of());
+    if (!isMajority(ets, voter -> omitted.getOrDefault(voter, nextSlot) < nextSlot)) {
+      cluster.violate(
+          "EPC4: epoch %d of %s proposes from slot %d on, without a majority's whole STATE",
+          ets, group, nextSlot);
+    }
+  }
+
+  void queried(Batch.Id queries) {
+    decidedBeforeQuery.putIfAbsent(queries, highestDecided);
+  }
+
+  /** Stricter than the history, which shows a stale answer only if a caller could tell. */
+  void checkFresh(String process, Batch.Id queries, long slot) {
+    long owed = decidedBeforeQuery.getOrDefault(queries, 0L);
+    if (slot < owed) {
+      cluster.violate(
+          "%s answers a query of %s at slot %d, though slot %d was decided before it came",
+          process, group, slot, owed);
+    }
+  }
+
+  void wrote(long ets, long slot, Value value) {
+    var epochs = written.computeIfAbsent(slot, unused -> new TreeMap<>());
+    Written earlier = epochs.putIfAbsent(ets, new Written(value, new HashSet<>()));
+    if (earlier != null) {
+      if (!earlier.value().equals(value)) {
+        cluster.violate("EPC2: epoch %d of %s writes two values in slot %d", ets, group, slot);
+      }
+      return;
+    }
+    if (value.equals(Value.NO_OP)) {
+      cluster.count("gap filled with a no-op");
+    } else if (!proposed.getOrDefault(slot, List.of()).contains(value)) {
+      cluster.violate("EPC1, LUC2: nobody proposed %s for slot %d of %s", value, slot, group);
+    }
+    if (slot > stopMarkerOfEpoch.getOrDefault(ets, slot)) {
+      cluster.violate("Epoch %d of %s writes slot %d, above its stop marker", ets, group, slot);
+    } else if (value
+        .next()
+        .filter(next -> next.number() == configurationOf(ets).number() + 1)
+        .isPresent()) {
+      stopMarkerOfEpoch.put(ets, slot);
+    }
+    if (epochs.size() > 1) {
+      cluster.count("slot written in a second epoch");
+    }
+    checkLockIn(slot, epochs);
+  }
+
+  void accepted(ProcessId acceptor, long ets, long slot) {
+    var epochs = written.getOrDefault(slot, Collections.emptyNavigableMap());
+    Written write = epochs.get(ets);
+    if (write == null) {
+      cluster.violate(
+          "%s accepts slot %d of %s, unwritten in epoch %d", acceptor, slot, group, ets);
+    } else if (write.acceptedBy().add(acceptor)) {
+      checkLockIn(slot, epochs);
+    }
+  }
+
+  /** Once a majority has accepted a value, every later epoch of those voters writes that one. */
+  private void checkLockIn(long slot, NavigableMap<Long, Written> epochs) {
+    if (epochs.size() == 1) {
+      return;
+    }
+    epochs.forEach(
+        (ets, write) -> {
+          for (var later : epochs.tailMap(ets, false).entrySet()) {
+            if (hasMajority(ets, write)
+                && shareConfiguration(ets, later.getKey())
+                && !later.getValue().value().equals(write.value())) {
+              cluster.violate(
+                  "EPC4: a majority accepted %s for slot %d of %s in epoch %d, but epoch %d writes %s",
+                  write.value(), slot, group, ets, later.getKey(), later.getValue().value());
+            }
+          }
+        });
+  }
+
+  void decided(String process, long slot, Value value) {
+    Value earlier = decided.putIfAbsent(slot, value);
+    if (earlier == null) {
+      highestDecided = Math.max(highestDecided, slot);
+      cluster.count("slot decided");
+      cluster.simulation.trace().mix(value.commands().hashCode());
+      if (written.getOrDefault(slot, Collections.emptyNavigableMap()).entrySet().stream()
+          .noneMatch(
+              w -> w.getValue().value().equals(value) && hasMajority(w.getKey(), w.getValue()))) {
+        cluster.violate(
+            "LUC2: %s decides %s for slot %d of %s, which no majority accepted",
+            process, value, slot, group);
+      }
+    } else if (!earlier.equals(value)) {
+      cluster.violate(
+          "EPC2, LUC3: %s decides %s for slot %d of %s, after %s was decided",
+          process, value, slot, group, earlier);
+    }
+  }
+
+  private boolean hasMajority(long ets, Written write) {
+    return isMajority(ets, write.acceptedBy()::contains);
+  }
+
+  private boolean isMajority(long ets, Predicate<ProcessId> counts) {
+    // Counted here, so that a fault in the product's own arithmetic shows.
+    List<ProcessId> voters = configurationOf(ets).voters();
+    return 2 * voters.stream().filter(counts).count() > voters.size();
+  }
+
+  private Configuration configurationOf(long ets) {
+    return configurations.stream()
+        .filter(configuration -> configuration.owns(ets))
+        .findFirst()
+        .orElse(new Configuration(0, List.of()));
+  }
+}

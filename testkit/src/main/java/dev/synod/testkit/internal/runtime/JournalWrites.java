@@ -1,0 +1,149 @@
+package dev.synod.testkit.internal.runtime;
+
+import dev.synod.journal.internal.disk.Disk;
+import dev.synod.journal.internal.disk.MemoryDisk;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Learns where the frames of the journal's latest segment lie by watching them being written. A
+ * frame is any synced write to a segment that is not all zeros.
+ */
+final class JournalWrites {
+  private record Frame(String file, long position, int lengthWithoutPadding) {}
+
+  private final List<Frame> frames = new ArrayList<>();
+
+  Disk watch(Disk disk) {
+    return new WatchedDisk(disk);
+  }
+
+  void forget() {
+    frames.clear();
+  }
+
+  boolean flipBitBeforeLast(MemoryDisk disk, Chance chance) {
+    if (frames.size() < 2 || !disk.sizes().containsKey(frames.get(0).file())) {
+      return false;
+    }
+    Frame frame = frames.remove(chance.nextInt(frames.size() - 1));
+    long bit = chance.nextLong(8L * frame.lengthWithoutPadding());
+    disk.flipBit(frame.file(), 8 * frame.position() + bit);
+    return true;
+  }
+
+  private void synced(Frame frame) {
+    if (frame.position() == 0
+        || (!frames.isEmpty() && !frames.get(0).file().equals(frame.file()))) {
+      frames.clear();
+    }
+    frames.add(frame);
+  }
+
+  private final class WatchedDisk implements Disk {
+    private final Disk disk;
+
+    WatchedDisk(Disk disk) {
+      this.disk = disk;
+    }
+
+    @Override
+    public File open(String name) throws IOException {
+      File file = disk.open(name);
+      return name.startsWith("segment") ? new WatchedSegment(name, file) : file;
+    }
+
+    @Override
+    public File create(String name) throws IOException {
+      return disk.create(name);
+    }
+
+    @Override
+    public String location() {
+      return disk.location();
+    }
+
+    @Override
+    public Closeable lock() throws IOException {
+      return disk.lock();
+    }
+
+    @Override
+    public List<String> list() throws IOException {
+      return disk.list();
+    }
+
+    @Override
+    public void rename(String from, String to) throws IOException {
+      disk.rename(from, to);
+    }
+
+    @Override
+    public void delete(String name) throws IOException {
+      disk.delete(name);
+    }
+
+    @Override
+    public void syncDirectory() throws IOException {
+      disk.syncDirectory();
+    }
+
+    @Override
+    public ByteBuffer allocate(int capacity) {
+      return disk.allocate(capacity);
+    }
+  }
+
+  private final class WatchedSegment implements Disk.File {
+    private final String name;
+    private final Disk.File file;
+    private @Nullable Frame unsynced;
+
+    WatchedSegment(String name, Disk.File file) {
+      this.name = name;
+      this.file = file;
+    }
+
+    @Override
+    public void write(long position, ByteBuffer source) throws IOException {
+      // A frame begins with its segment's random salt.
+      if (source.remaining() >= Long.BYTES && source.getLong(source.position()) != 0) {
+        int end = source.limit();
+        while (source.get(end - 1) == 0) {
+          end--;
+        }
+        unsynced = new Frame(name, position, end - source.position());
+      }
+      file.write(position, source);
+    }
+
+    @Override
+    public void sync() throws IOException {
+      Frame frame = unsynced;
+      unsynced = null;
+      file.sync();
+      if (frame != null) {
+        synced(frame);
+      }
+    }
+
+    @Override
+    public long size() throws IOException {
+      return file.size();
+    }
+
+    @Override
+    public void read(long position, ByteBuffer target) throws IOException {
+      file.read(position, target);
+    }
+
+    @Override
+    public void close() throws IOException {
+      file.close();
+    }
+  }
+}

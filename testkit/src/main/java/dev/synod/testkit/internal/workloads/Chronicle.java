@@ -1,0 +1,48 @@
+package dev.synod.testkit.internal.workloads;
+
+import dev.synod.machine.Applied;
+import dev.synod.machine.StateMachine;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.random.RandomGenerator;
+
+/**
+ * The machine that Synod is simulated with. Each reply is a hash of all commands so far, so any
+ * lost, repeated or reordered command shows. Its state is large enough to travel in chunks.
+ */
+public final class Chronicle implements StateMachine<String, String, String> {
+  private static final int HASH_LENGTH = 16;
+  private static final int KEPT = 2000;
+  private static final String THROW = "throw";
+
+  public static final Subject<String, String, String> SUBJECT =
+      new Subject<>(Chronicle::new, Chronicle::command, Optional.of(random -> "read"));
+
+  private static String command(RandomGenerator random) {
+    return random.nextInt(20) == 0
+        ? THROW
+        : random.nextInt(1000) + "-".repeat(random.nextInt(4) * 80);
+  }
+
+  @Override
+  public String emptyState() {
+    return "0".repeat(HASH_LENGTH);
+  }
+
+  @Override
+  public Applied<String, String> apply(String state, String command) {
+    if (command.equals(THROW)) {
+      throw new IllegalArgumentException("asked to throw");
+    }
+    long previous = HexFormat.fromHexDigitsToLong(state, 0, HASH_LENGTH);
+    String hash =
+        HexFormat.of().toHexDigits((previous + command.hashCode() + 1) * 0x9E3779B97F4A7C15L);
+    return Applied.of(
+        hash + command + state.substring(HASH_LENGTH, Math.min(state.length(), KEPT)), hash);
+  }
+
+  @Override
+  public String query(String state, String query) {
+    return state.substring(0, HASH_LENGTH);
+  }
+}
