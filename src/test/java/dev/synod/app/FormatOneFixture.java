@@ -1,59 +1,70 @@
 package dev.synod.app;
 
-import dev.synod.app.example.BoxOffice;
+import dev.synod.app.example.Seats;
+import dev.synod.app.example.Seats.Hall;
+import dev.synod.app.example.Seats.Reserve;
 import dev.synod.app.example.Seats.Reserved;
+import dev.synod.app.example.Seats.ShowHall;
 import dev.synod.app.local.LocalCluster;
 import dev.synod.app.local.LocalNode;
 import dev.synod.cluster.DecisionKey;
 import dev.synod.cluster.Synod;
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.synod.machine.RequestId;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
 
-/**
- * The committed data directory of format 1, and how it was made. Once that format is released the
- * directory must never be made again: later versions have to open these very bytes.
- */
+/** The committed directories of format 1, and calls like those that filled them. */
 final class FormatOneFixture {
-  static final Path DIRECTORY = Path.of("test/fixtures/format-1");
-  static final DecisionKey<String> REGION = DecisionKey.create(String.class, "home-region");
-  static final int CUSTOMERS = 30;
+  static final Path ONE_VOTER = Path.of("test/fixtures/format-1");
+  static final Path CLUSTER = Path.of("test/fixtures/format-1-cluster");
+  static final Path LONG_NAME = Path.of("test/fixtures/format-1-long-name");
+
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
 
   private FormatOneFixture() {}
 
-  /** Run it in the module's directory, on the test class path. */
-  public static void main(String[] args) throws IOException {
-    Path home = Files.createTempDirectory("synod-fixture-");
-    try (var cluster = cluster(home)) {
-      cluster.configure(
-          "synod { snapshot-after = 2KiB, journal { segment-size = 16KiB, spare-segments = 0 } }");
-      LocalNode node = cluster.node("a");
-      cluster.start(node);
-      node.call(system -> Synod.get(system).decide(REGION, "eu-west", Duration.ofSeconds(60)))
-          .join();
-      for (int customer = 1; customer <= CUSTOMERS; customer++) {
-        reserve(node, customer);
-      }
-      node.stop();
-      Directories.copy(node.dataDir(), DIRECTORY);
-    }
-    Directories.delete(home);
-  }
-
-  static LocalCluster cluster(Path home) {
-    var cluster = new LocalCluster(home, "a");
+  /** Nodes that run the named machines, all of which sell seats. */
+  static LocalCluster cluster(Path home, List<String> machines, String... voters) {
+    var cluster = new LocalCluster(home, voters);
     cluster.configure("include required(classpath(\"seats.conf\"))");
-    cluster.onStart(BoxOffice::new);
+    machines.forEach(name -> cluster.onStart(system -> Synod.get(system).init(name, new Seats())));
     return cluster;
   }
 
-  static int reserve(LocalNode node, int customer) {
+  static String decide(LocalNode node, String name, String value) {
     return node.call(
             system ->
-                new BoxOffice(system)
-                    .reserve("order-" + customer, "customer-" + customer)
+                Synod.get(system).decide(DecisionKey.create(String.class, name), value, TIMEOUT))
+        .join();
+  }
+
+  /** The seat that this customer's order gets. */
+  static int reserve(LocalNode node, String machine, int customer) {
+    return node.call(
+            system ->
+                Synod.get(system)
+                    .init(machine, new Seats())
+                    .ask(
+                        RequestId.of("order-" + customer),
+                        new Reserve("customer-" + customer),
+                        TIMEOUT)
                     .thenApply(reply -> ((Reserved) reply).seat()))
         .join();
+  }
+
+  static List<String> seated(LocalNode node, String machine) {
+    return node.call(
+            system ->
+                Synod.get(system)
+                    .init(machine, new Seats())
+                    .query(new ShowHall(), TIMEOUT)
+                    .thenApply(hall -> ((Hall) hall).customers()))
+        .join();
+  }
+
+  static List<String> customers(int count) {
+    return IntStream.rangeClosed(1, count).mapToObj(i -> "customer-" + i).toList();
   }
 }

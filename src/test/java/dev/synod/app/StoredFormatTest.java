@@ -1,21 +1,18 @@
 package dev.synod.app;
 
-import static dev.synod.app.FormatOneFixture.CUSTOMERS;
-import static dev.synod.app.FormatOneFixture.REGION;
+import static dev.synod.app.FormatOneFixture.customers;
+import static dev.synod.app.FormatOneFixture.decide;
 import static dev.synod.app.FormatOneFixture.reserve;
+import static dev.synod.app.FormatOneFixture.seated;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.synod.app.example.BoxOffice;
 import dev.synod.app.local.LocalCluster;
 import dev.synod.app.local.LocalNode;
-import dev.synod.cluster.Synod;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -29,9 +26,9 @@ class StoredFormatTest {
 
   @BeforeEach
   void copyTheFixture() {
-    cluster = FormatOneFixture.cluster(home);
+    cluster = FormatOneFixture.cluster(home, List.of("seats"), "a");
     node = cluster.node("a");
-    Directories.copy(FormatOneFixture.DIRECTORY, node.dataDir());
+    Directories.copy(FormatOneFixture.ONE_VOTER, node.dataDir());
   }
 
   @AfterEach
@@ -44,12 +41,11 @@ class StoredFormatTest {
     cluster.start(node);
     cluster.awaitReady();
 
-    var region = node.call(s -> Synod.get(s).decision(REGION).thenApply(Optional::orElseThrow));
-    assertThat(region.join()).isEqualTo("eu-west");
-    assertThat(node.call(system -> new BoxOffice(system).customers()).join())
-        .isEqualTo(IntStream.rangeClosed(1, CUSTOMERS).mapToObj(i -> "customer-" + i).toList());
-    assertThat(List.of(reserve(node, 1), reserve(node, CUSTOMERS), reserve(node, CUSTOMERS + 1)))
-        .containsExactly(1, CUSTOMERS, CUSTOMERS + 1);
+    assertThat(decide(node, "home-region", "too late")).isEqualTo("eu-west");
+    assertThat(seated(node, "seats")).isEqualTo(customers(30));
+    for (int customer : List.of(1, 30, 31)) {
+      assertThat(reserve(node, "seats", customer)).isEqualTo(customer);
+    }
   }
 
   @Test
@@ -67,7 +63,7 @@ class StoredFormatTest {
   @Test
   void aNewerFormatIsRefusedAndLeftAlone() throws IOException {
     Path manifest = node.dataDir().resolve("journal/manifest");
-    byte[] newer = withFormat(2, Files.readAllBytes(manifest));
+    byte[] newer = withFormat(99, Files.readAllBytes(manifest));
     Files.write(manifest, newer);
     Path file = home.resolve("a.conf");
     Files.writeString(
@@ -77,7 +73,7 @@ class StoredFormatTest {
 
     for (Cli refusal : List.of(Cli.run("inspect", node.dataDir()), Cli.run("node", "-c", file))) {
       assertThat(refusal.exit()).isEqualTo(1);
-      assertThat(refusal.err()).contains("has format 2", "Run the newer version that wrote it.");
+      assertThat(refusal.err()).contains("has format 99", "Run the newer version that wrote it.");
     }
     assertThat(manifest).hasBinaryContent(newer);
   }
