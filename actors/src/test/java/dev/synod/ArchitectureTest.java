@@ -14,10 +14,11 @@ class ArchitectureTest {
   private static final List<List<String>> LEVELS =
       List.of(
           List.of("internal", "machine", "status"),
-          List.of("internal.storage"),
+          List.of("internal.storage", "internal.digest"),
           List.of("paxos"),
           List.of("internal.protocol"),
           List.of("internal.client", "internal.membership", "internal.replication"),
+          List.of("internal.snapshot"),
           List.of("internal.log", "internal.membership.identity"),
           List.of("internal.replica", "internal.membership.discovery"),
           List.of(

@@ -10,7 +10,7 @@ import dev.synod.fixture.LayerTest;
 import dev.synod.fixture.Product;
 import dev.synod.fixture.Samples;
 import dev.synod.fixture.TestDisk;
-import dev.synod.internal.log.SnapshotTransfer;
+import dev.synod.internal.snapshot.SnapshotTransfer;
 import dev.synod.paxos.Epoch;
 import dev.synod.paxos.EpochMessage;
 import dev.synod.paxos.EventualLeaderDetector;
@@ -80,7 +80,7 @@ class EveryInputTest extends LayerTest<Object> {
   void snapshotTransfer() {
     sendEach(
         SnapshotTransfer.Input.class,
-        () -> SnapshotTransfer.create(A, TUNING, VOTERS::voters, links(), neighbour()));
+        () -> SnapshotTransfer.create(A, TUNING, VOTERS::voters, (to, message) -> {}, neighbour()));
   }
 
   private <T> void sendEach(Class<T> input, Supplier<Behavior<T>> layer, Object... before) {

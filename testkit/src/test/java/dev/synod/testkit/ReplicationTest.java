@@ -6,8 +6,8 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.synod.internal.log.SnapshotTransfer.Chunk;
 import dev.synod.internal.protocol.Envelope;
+import dev.synod.internal.snapshot.SnapshotTransfer.Chunk;
 import dev.synod.paxos.CatchUpMessage;
 import dev.synod.paxos.EpochMessage.Accept;
 import dev.synod.paxos.EpochMessage.State;

@@ -1,6 +1,7 @@
 package dev.synod.internal.log;
 
 import dev.synod.internal.protocol.Batch;
+import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.paxos.Event;
 import dev.synod.paxos.Value;
 
@@ -23,6 +24,6 @@ public sealed interface Delivery extends Event {
 
   record TakeSnapshot() implements Delivery {}
 
-  /** To be answered with {@link OrderedLog.Consumed}, which lets the log deliver more. */
-  record Receipt(long bytes) implements Delivery {}
+  /** To be answered with {@link ReplicaReport.Consumed}, which lets the log deliver more. */
+  record AskConsumed(long bytes) implements Delivery {}
 }

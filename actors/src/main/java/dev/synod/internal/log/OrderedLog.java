@@ -4,12 +4,18 @@ import dev.synod.internal.Tuning;
 import dev.synod.internal.log.LogMessage.AskReadSlot;
 import dev.synod.internal.log.LogMessage.Forward;
 import dev.synod.internal.log.LogMessage.ReadSlot;
+import dev.synod.internal.log.ReplicaReport.Consumed;
+import dev.synod.internal.log.ReplicaReport.Detach;
+import dev.synod.internal.log.ReplicaReport.SnapshotFailed;
 import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Submit;
+import dev.synod.internal.snapshot.Snapshot;
+import dev.synod.internal.snapshot.SnapshotTransfer;
 import dev.synod.paxos.Configuration;
 import dev.synod.paxos.Epoch;
 import dev.synod.paxos.Event;
+import dev.synod.paxos.Indication;
 import dev.synod.paxos.Indication.Chosen;
 import dev.synod.paxos.Indication.Decide;
 import dev.synod.paxos.Indication.NewLeader;
@@ -45,15 +51,11 @@ public final class OrderedLog extends AbstractBehavior<Event> {
 
   public record Attach(ActorRef<Delivery> replica) implements Event {}
 
-  /** The replica applies nothing more. */
-  public record Detach(String reason) implements Event {}
-
-  public record Consumed(long bytes) implements Event {}
+  /** A batch that no caller waits for. */
+  public record Append(Batch batch) implements Event {}
 
   /** The newest snapshot in stable storage. */
   public record Stored(Snapshot snapshot) implements Event {}
-
-  public record SnapshotFailed() implements Event {}
 
   /** The node's logs together hold too much, and this one is to be cut early. */
   record MakeRoom() implements Event {}
@@ -129,6 +131,7 @@ public final class OrderedLog extends AbstractBehavior<Event> {
   public Receive<Event> createReceive() {
     return newReceiveBuilder()
         .onMessage(Submit.class, this::uponSubmit)
+        .onMessage(Append.class, request -> run(() -> append(request.batch())))
         .onMessage(Chosen.class, this::uponChosen)
         .onMessage(Decide.class, this::uponDecide)
         .onMessage(Forward.class, forward -> run(() -> sequencer.append(forward.batch(), true)))

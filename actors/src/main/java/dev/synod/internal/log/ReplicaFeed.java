@@ -25,7 +25,7 @@ final class ReplicaFeed {
     sent += weight(delivery);
     if (sent - receiptAsked > window / 4) {
       receiptAsked = sent;
-      replica.tell(new Delivery.Receipt(sent));
+      replica.tell(new Delivery.AskConsumed(sent));
     }
   }
 

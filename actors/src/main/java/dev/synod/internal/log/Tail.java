@@ -1,5 +1,6 @@
 package dev.synod.internal.log;
 
+import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.paxos.Value;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -41,7 +42,7 @@ final class Tail {
   }
 
   long snapshotBytes() {
-    return snapshot == null ? 0 : snapshot.bytes().size();
+    return snapshot == null ? 0 : snapshot.size();
   }
 
   void add(long slot, Value value) {

@@ -1,4 +1,4 @@
-/** From decided slots to a log: ordering, compaction and snapshot transfer. */
+/** From decided slots to a log: ordering, delivery and compaction. */
 @NullMarked
 package dev.synod.internal.log;
 

@@ -3,7 +3,7 @@ package dev.synod.internal.node;
 import dev.synod.internal.membership.ChangeProgress;
 import dev.synod.internal.membership.discovery.Peers;
 import dev.synod.internal.membership.discovery.View;
-import dev.synod.internal.replica.Replica;
+import dev.synod.internal.replica.ReplicaHost;
 import dev.synod.paxos.Configuration;
 import dev.synod.paxos.Epoch;
 import dev.synod.paxos.ProcessId;
@@ -15,7 +15,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** How one group is doing on this node. Its actors write, and any thread reads. */
-final class GroupGauges implements Replica.Gauges {
+final class GroupGauges implements ReplicaHost.Gauges {
   /** A peer's progress, and this node's own at the time. */
   private record Report(long decided, long ownDecided, long heardAt) {}
 

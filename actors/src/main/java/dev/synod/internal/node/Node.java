@@ -69,7 +69,7 @@ public final class Node {
     var monitor = new StorageMonitor(environment.clock(), settings.tuning().storageTimeout());
     var groups = new Groups(directory, calls);
     var logRoom = new LogBudget(2 * settings.tuning().snapshotAfterBytes());
-    node = new NodeContext(environment, directory, monitor, groups, logRoom);
+    node = new NodeContext(environment, calls, directory, monitor, groups, logRoom);
     switchboard = new Router(node);
     Group decided = groups.named(Roster.DECISIONS_GROUP);
     decisions = new Decisions(calls, decided.ref(), () -> directory.view().keepsLogs());

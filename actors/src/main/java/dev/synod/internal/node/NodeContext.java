@@ -1,6 +1,7 @@
 package dev.synod.internal.node;
 
 import dev.synod.internal.Tuning;
+import dev.synod.internal.client.CallContext;
 import dev.synod.internal.log.LogBudget;
 import dev.synod.internal.membership.discovery.Peers;
 import dev.synod.internal.storage.StorageMonitor;
@@ -10,6 +11,7 @@ import org.apache.pekko.actor.typed.DispatcherSelector;
 /** What the actors of one node share. */
 record NodeContext(
     Environment environment,
+    CallContext calls,
     Peers directory,
     StorageMonitor monitor,
     Groups groups,

@@ -3,13 +3,13 @@ package dev.synod.internal.node;
 import dev.synod.internal.Tuning;
 import dev.synod.internal.log.Delivery;
 import dev.synod.internal.log.OrderedLog;
-import dev.synod.internal.log.Snapshot;
-import dev.synod.internal.log.SnapshotKeeper;
-import dev.synod.internal.log.SnapshotTransfer;
 import dev.synod.internal.membership.Roster;
 import dev.synod.internal.protocol.Submit;
 import dev.synod.internal.replica.HostedMachine;
 import dev.synod.internal.replica.Replica;
+import dev.synod.internal.replica.ReplicaHost;
+import dev.synod.internal.snapshot.SnapshotKeeper;
+import dev.synod.internal.snapshot.SnapshotTransfer;
 import dev.synod.paxos.CatchUpMessage.Progress;
 import dev.synod.paxos.Configuration;
 import dev.synod.paxos.Event;
@@ -59,6 +59,8 @@ final class Stack extends AbstractBehavior<Event> {
   record Situation(List<Configuration> configurations, Map<Integer, ProcessId> leaders)
       implements Event {}
 
+  private record Failed(Throwable cause) implements Event {}
+
   private final NodeContext node;
   private final Group group;
   private final ProcessId self;
@@ -66,7 +68,7 @@ final class Stack extends AbstractBehavior<Event> {
   private final ActorRef<LoggedEpochChange.Input> epochChange;
   private final ActorRef<LoggedEpochConsensus.Input> epochConsensus;
   private final ActorRef<LoggedLeaderDrivenConsensus.Input> consensus;
-  private final ActorRef<Snapshot> keeper;
+  private final ActorRef<SnapshotKeeper.Input> keeper;
   private final ActorRef<SnapshotTransfer.Input> transfer;
   private final ActorRef<Event> log;
   private @Nullable Situation situation;
@@ -131,14 +133,20 @@ final class Stack extends AbstractBehavior<Event> {
             LoggedEpochChange.Input.class,
             LoggedEpochChange.create(
                 self, node.store("epoch-change", group.name), stubborn, consensus.narrow()));
-    var keeperProps = SnapshotKeeper.props(node.store("machine", group.name), first, up);
+    var keeperProps =
+        SnapshotKeeper.props(
+            node.store("machine", group.name),
+            first,
+            new SnapshotKeeper.Listener(
+                snapshot -> up.tell(new OrderedLog.Stored(snapshot)),
+                cause -> up.tell(new Failed(cause))));
     keeper = Adapter.toTyped(Adapter.actorOf(context, keeperProps, "keeper"));
     context.watch(keeper);
     transfer =
         spawn(
             "transfer",
             SnapshotTransfer.Input.class,
-            SnapshotTransfer.create(self, tuning, peers, stubborn, keeper));
+            SnapshotTransfer.create(self, tuning, peers, stubborn::sendOnce, keeper));
     var neighbours =
         new OrderedLog.Neighbours(
             stubborn, consensus.narrow(), epochConsensus, transfer, group::answer, node.logRoom());
@@ -160,7 +168,7 @@ final class Stack extends AbstractBehavior<Event> {
         .onMessage(Notice.class, notice -> pass(log, notice))
         .onMessage(OrderedLog.Stored.class, this::uponStored)
         .onMessage(Situation.class, this::uponSituation)
-        .onMessage(SnapshotKeeper.Failed.class, failed -> fail(Restarter.describe(failed.cause())))
+        .onMessage(Failed.class, failed -> fail(Restarter.describe(failed.cause())))
         .onSignal(Terminated.class, ended -> fail(Restarter.describe(ended)))
         .onSignal(PostStop.class, this::uponStop)
         .build();
@@ -263,10 +271,15 @@ final class Stack extends AbstractBehavior<Event> {
       hasReplica = true;
       Environment environment = node.environment();
       var host =
-          new Replica.Host(
-              group.name, self, node.tuning(), environment.codec(), group::answer, group.gauges);
+          new ReplicaHost(
+              group.name,
+              self,
+              node.calls(),
+              group::answer,
+              batch -> log.tell(new OrderedLog.Append(batch)),
+              group.gauges);
       var dispatcher = DispatcherSelector.fromConfig(environment.dispatchers().machines());
-      Behavior<Delivery> replica = Replica.create(machine, host, log, keeper);
+      Behavior<Delivery> replica = Replica.create(machine, host, log.narrow(), keeper);
       log.tell(new OrderedLog.Attach(spawn("replica", Delivery.class, replica, dispatcher)));
       group.client.leaderChanged();
     }

@@ -20,13 +20,13 @@ import java.util.Optional;
 final class Responder {
   private record Listener(String replyTo, long throughSequence) {}
 
-  private final Replica.Host host;
+  private final ReplicaHost host;
   private final Map<Long, Listener> listeners;
 
   /** Where to go on, for each batch whose replies did not all fit the window. */
   private final Map<Batch.Id, Integer> resumeAt;
 
-  Responder(Replica.Host host) {
+  Responder(ReplicaHost host) {
     this.host = host;
     listeners = new BoundedMap<>(host.tuning().sessionsKept());
     resumeAt = new BoundedMap<>(host.tuning().sessionsKept());

@@ -1,33 +1,28 @@
 package dev.synod.internal.wire;
 
-import com.fasterxml.jackson.annotation.JsonFormat;
-import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
-import com.fasterxml.jackson.annotation.Nulls;
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonSerializer;
-import com.fasterxml.jackson.databind.MapperFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.SerializerProvider;
-import com.fasterxml.jackson.databind.introspect.Annotated;
-import com.fasterxml.jackson.databind.introspect.AnnotatedClass;
-import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.databind.jsontype.NamedType;
 import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.dataformat.cbor.CBORFactory;
 import com.fasterxml.jackson.dataformat.cbor.databind.CBORMapper;
 import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
 import dev.synod.internal.protocol.Outcome;
 import dev.synod.paxos.Message;
 import java.io.IOException;
 import org.apache.pekko.util.ByteString;
-import org.jspecify.annotations.Nullable;
 
-/** The Jackson mapper for Synod's records: compact, and strict about what it reads. */
+/** The Jackson mapper for Synod's records: the only one that Synod has. */
 final class Cbor {
   static final ObjectMapper MAPPER = create();
 
@@ -44,29 +39,24 @@ final class Cbor {
             .setMixInAnnotation(Message.class, Tagged.class)
             .setMixInAnnotation(Outcome.class, Tagged.class);
     Catalog.TAGS.forEach((tag, type) -> module.registerSubtypes(new NamedType(type, tag)));
-    return CBORMapper.builder()
-        .annotationIntrospector(new RecordsAsArrays())
-        .addModules(module, new Jdk8Module())
-        .enable(MapperFeature.REQUIRE_SETTERS_FOR_GETTERS)
+    // Jackson's limits bind only its reader, which could then not read what Synod has stored.
+    var unlimited =
+        StreamReadConstraints.builder()
+            .maxNameLength(Integer.MAX_VALUE)
+            .maxStringLength(Integer.MAX_VALUE)
+            .build();
+    var factory =
+        CBORFactory.builder()
+            .streamReadConstraints(unlimited)
+            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+            .build();
+    return CBORMapper.builder(factory)
+        .addModules(module, new RecordsAsArrays(), new Jdk8Module())
         .enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
         .enable(
-            DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES,
-            DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
             DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES,
             DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-        .defaultSetterInfo(JsonSetter.Value.forContentNulls(Nulls.FAIL))
         .build();
-  }
-
-  private static final class RecordsAsArrays extends JacksonAnnotationIntrospector {
-    private static final long serialVersionUID = 1;
-
-    @Override
-    public JsonFormat.@Nullable Value findFormat(Annotated annotated) {
-      return annotated instanceof AnnotatedClass && annotated.getRawType().isRecord()
-          ? JsonFormat.Value.forShape(JsonFormat.Shape.ARRAY)
-          : super.findFormat(annotated);
-    }
   }
 
   private static final class BytesWriter extends JsonSerializer<ByteString> {

@@ -3,6 +3,7 @@ package dev.synod.internal.wire;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.util.ByteBufferBackedOutputStream;
+import dev.synod.internal.Encoded;
 import java.io.IOException;
 import java.io.NotSerializableException;
 import java.io.UncheckedIOException;
@@ -19,10 +20,14 @@ import org.apache.pekko.serialization.SerializerWithStringManifest;
 public final class SynodSerializer extends SerializerWithStringManifest
     implements ByteBufferSerializer {
   private static final int IDENTIFIER = 0x53594e44; // "SYND"
+  private static final String FORMAT = "2/";
+
+  /** Its stored records are those of format 2, less the components gained since. */
+  private static final String FORMAT_1 = "1/";
 
   private static final Map<Class<?>, String> MANIFEST_OF =
       Catalog.MANIFESTS.entrySet().stream()
-          .collect(Collectors.toUnmodifiableMap(Map.Entry::getValue, Map.Entry::getKey));
+          .collect(Collectors.toUnmodifiableMap(Map.Entry::getValue, e -> FORMAT + e.getKey()));
 
   private static final Map<Class<?>, ObjectReader> READERS = new ConcurrentHashMap<>();
   private static final Map<Class<?>, ObjectWriter> WRITERS = new ConcurrentHashMap<>();
@@ -81,10 +86,14 @@ public final class SynodSerializer extends SerializerWithStringManifest
 
   private static Object read(String manifest, byte[] bytes, int offset, int length)
       throws NotSerializableException {
-    Class<?> type = Catalog.MANIFESTS.get(manifest);
+    if (manifest.equals(FORMAT_1 + "envelope")) {
+      return new OutdatedMessage();
+    }
+    boolean known = manifest.startsWith(FORMAT) || manifest.startsWith(FORMAT_1);
+    Class<?> type = known ? Catalog.MANIFESTS.get(manifest.substring(FORMAT.length())) : null;
     if (type == null) {
       throw new NotSerializableException(
-          "This release of Synod reads format 1, not \"%s\". A newer one may have written it."
+          "This release of Synod cannot read \"%s\". A newer one may have written it."
               .formatted(manifest));
     }
     try {

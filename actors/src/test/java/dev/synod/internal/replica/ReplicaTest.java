@@ -8,16 +8,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.synod.fixture.Cast;
 import dev.synod.fixture.LayerTest;
+import dev.synod.internal.client.CallContext;
 import dev.synod.internal.log.Delivery;
+import dev.synod.internal.log.Delivery.AskConsumed;
 import dev.synod.internal.log.Delivery.Await;
 import dev.synod.internal.log.Delivery.Deliver;
 import dev.synod.internal.log.Delivery.Evaluate;
-import dev.synod.internal.log.Delivery.Receipt;
 import dev.synod.internal.log.Delivery.Replayed;
 import dev.synod.internal.log.Delivery.Restore;
 import dev.synod.internal.log.Delivery.TakeSnapshot;
-import dev.synod.internal.log.OrderedLog;
-import dev.synod.internal.log.Snapshot;
+import dev.synod.internal.log.ReplicaReport;
 import dev.synod.internal.protocol.Answer.Expired;
 import dev.synod.internal.protocol.Answer.Opened;
 import dev.synod.internal.protocol.Answer.Replies;
@@ -33,6 +33,7 @@ import dev.synod.internal.protocol.Outcome.Returned;
 import dev.synod.internal.protocol.Outcome.Serialized;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.internal.protocol.Submit;
+import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.machine.Applied;
 import dev.synod.machine.StateMachine;
 import dev.synod.paxos.Value;
@@ -172,7 +173,7 @@ class ReplicaTest extends LayerTest<Delivery> {
   @Test
   void anUndecodableCommandStopsTheReplicaAndIsNeverSkipped() {
     var unknown = new Command(new Payload(12345, "Gone", ByteString.emptyByteString()), null);
-    submit(batch(1, unknown)).singleElement().isInstanceOf(OrderedLog.Detach.class);
+    submit(batch(1, unknown)).singleElement().isInstanceOf(ReplicaReport.Detach.class);
     assertThat(problem.orElseThrow()).contains("slot 2", "Gone", "12345");
     submit(batch(2, command("a"))).isEmpty();
   }
@@ -185,7 +186,7 @@ class ReplicaTest extends LayerTest<Delivery> {
   @MethodSource("errors")
   void anErrorInApplyStopsTheReplicaAndNotTheVoter(Error error) {
     behaviour = next -> raise(error);
-    submit(batch(1, command("a"))).singleElement().isInstanceOf(OrderedLog.Detach.class);
+    submit(batch(1, command("a"))).singleElement().isInstanceOf(ReplicaReport.Detach.class);
   }
 
   @ParameterizedTest
@@ -254,7 +255,7 @@ class ReplicaTest extends LayerTest<Delivery> {
     submit(batch(1, command("a")));
     upon(new TakeSnapshot()).isEmpty();
     assertThat(problem.orElseThrow()).contains("Cannot serialize java.lang.Object");
-    after(Duration.ofSeconds(10)).containsExactly(new OrderedLog.SnapshotFailed());
+    after(Duration.ofSeconds(10)).containsExactly(new ReplicaReport.SnapshotFailed());
   }
 
   @Test
@@ -265,7 +266,7 @@ class ReplicaTest extends LayerTest<Delivery> {
 
   @Test
   void aReceiptIsReturnedToTheLog() {
-    upon(new Receipt(99)).containsExactly(new OrderedLog.Consumed(99));
+    upon(new AskConsumed(99)).containsExactly(new ReplicaReport.Consumed(99));
   }
 
   private void restart() {
@@ -287,7 +288,7 @@ class ReplicaTest extends LayerTest<Delivery> {
           }
         };
     var gauges =
-        new Replica.Gauges() {
+        new ReplicaHost.Gauges() {
           @Override
           public void applied(long slot) {}
 
@@ -297,8 +298,14 @@ class ReplicaTest extends LayerTest<Delivery> {
           }
         };
     var host =
-        new Replica.Host(
-            "group", A, TUNING, CODEC, (to, answer) -> neighbour().tell(answer), gauges);
+        new ReplicaHost(
+            "group",
+            A,
+            new CallContext(
+                TUNING, CODEC, LayerTest::now, () -> 1, Runnable::run, () -> {}, "", this::spawn),
+            (to, answer) -> neighbour().tell(answer),
+            neighbour()::tell,
+            gauges);
     start(
         Replica.create(
             new HostedMachine<>(machine, published::add), host, neighbour(), neighbour()));

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Feeds {@link WireFuzzer}, which throws on any unclear outcome, with seeded and crafted bytes. */
 class AnyBytesTest {
-  private static final String ENVELOPE = "1/envelope";
+  private static final String ENVELOPE = "2/envelope";
 
   /** In CBOR: null, huge lengths, open-ended values, tags, and a float. */
   private static final List<String> SPLICES =

@@ -18,7 +18,8 @@ import java.util.Optional;
  * NotSerializableException}, with bounded allocation. The first byte chooses the manifest.
  */
 public final class WireFuzzer {
-  static final List<String> MANIFESTS = Catalog.MANIFESTS.keySet().stream().sorted().toList();
+  static final List<String> MANIFESTS =
+      Catalog.MANIFESTS.keySet().stream().sorted().map(name -> "2/" + name).toList();
 
   private static final SynodSerializer SERIALIZER = new SynodSerializer();
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();

@@ -1,6 +1,6 @@
 package dev.synod.testkit.internal.checks;
 
-import dev.synod.internal.log.SnapshotTransfer;
+import dev.synod.internal.snapshot.SnapshotTransfer;
 import dev.synod.paxos.CatchUpMessage;
 import dev.synod.paxos.EpochMessage;
 import dev.synod.paxos.LoggedEpochChange;

@@ -1,4 +1,4 @@
-package dev.synod.internal.log;
+package dev.synod.internal.snapshot;
 
 import dev.synod.internal.Encoded;
 import dev.synod.internal.protocol.Payload;
@@ -11,17 +11,23 @@ import org.apache.pekko.util.ByteString;
  *
  * @param configuration the voters of the next slot
  */
-public record Snapshot(long slot, Configuration configuration, Payload image) implements Encoded {
+public record Snapshot(long slot, Configuration configuration, Payload image)
+    implements Encoded, SnapshotKeeper.Input {
   /** Stands for the empty state, before the first slot. */
   public static Snapshot initial(Configuration configuration) {
     return new Snapshot(0, configuration, new Payload(0, "", ByteString.emptyByteString()));
+  }
+
+  /** What the state takes in storage. */
+  public long size() {
+    return bytes().size();
   }
 
   ByteString bytes() {
     return image.bytes();
   }
 
-  Snapshot withBytes(ByteString bytes) {
+  public Snapshot withBytes(ByteString bytes) {
     return new Snapshot(
         slot, configuration, new Payload(image.serializer(), image.manifest(), bytes));
   }

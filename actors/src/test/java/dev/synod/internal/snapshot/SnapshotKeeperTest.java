@@ -1,4 +1,4 @@
-package dev.synod.internal.log;
+package dev.synod.internal.snapshot;
 
 import static dev.synod.fixture.Cast.VOTERS;
 import static dev.synod.fixture.Cast.text;
@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.synod.fixture.LayerTest;
 import dev.synod.fixture.TestDisk.Fate;
-import dev.synod.internal.log.OrderedLog.Stored;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -15,6 +14,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class SnapshotKeeperTest extends LayerTest<Snapshot> {
+  private record Stored(Snapshot snapshot) {}
+
   @BeforeEach
   void startWithTheEmptyState() {
     restart().containsExactly(new Stored(Snapshot.initial(VOTERS)));
@@ -41,12 +42,17 @@ class SnapshotKeeperTest extends LayerTest<Snapshot> {
   void aFailedSnapshotIsReportedAndTheOldOneStands() {
     upon(snapshot(1));
     disk.snapshotsAre(Fate.FAILED);
-    upon(snapshot(2)).singleElement().isInstanceOf(SnapshotKeeper.Failed.class);
+    upon(snapshot(2)).singleElement().isInstanceOf(Throwable.class);
     restart().containsExactly(new Stored(snapshot(1)));
   }
 
   private ListAssert<Object> restart() {
-    var props = SnapshotKeeper.props(disk.store(), VOTERS, neighbour());
+    var props =
+        SnapshotKeeper.props(
+            disk.store(),
+            VOTERS,
+            new SnapshotKeeper.Listener(
+                stored -> neighbour().tell(new Stored(stored)), neighbour()::tell));
     return start(
         Behaviors.setup(
             context -> {

@@ -1,15 +1,14 @@
-package dev.synod.internal.log;
+package dev.synod.internal.snapshot;
 
 import dev.synod.internal.Encoded;
 import dev.synod.internal.storage.ClassicStoreActor;
 import dev.synod.internal.storage.HistoryCleaner;
 import dev.synod.internal.storage.Store;
 import dev.synod.paxos.Configuration;
-import dev.synod.paxos.Event;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.apache.pekko.actor.AbstractActor.Receive;
 import org.apache.pekko.actor.Props;
-import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.persistence.RecoveryCompleted;
 import org.apache.pekko.persistence.SaveSnapshotFailure;
 import org.apache.pekko.persistence.SaveSnapshotSuccess;
@@ -25,20 +24,26 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
   /** Gives each snapshot a sequence number of its own. */
   public record Taken(long slot) implements Encoded {}
 
-  /** The keeper has stopped, and the group must restart. */
-  public record Failed(Throwable cause) implements Event {}
+  public sealed interface Input permits Snapshot {}
 
-  private final ActorRef<Event> group;
+  /**
+   * Whom the keeper reports to.
+   *
+   * @param stored is told the newest durable snapshot, on recovery and after each one sent here
+   * @param failed is told that the keeper has stopped, so that the group must restart
+   */
+  public record Listener(Consumer<Snapshot> stored, Consumer<Throwable> failed) {}
+
+  private final Listener listener;
   private Snapshot stored;
   private @Nullable Snapshot saving;
   private @Nullable Snapshot next;
 
-  /** The group gets an {@link OrderedLog.Stored} on recovery, and after each snapshot sent here. */
-  public static Props props(Store store, Configuration first, ActorRef<Event> group) {
+  public static Props props(Store store, Configuration first, Listener listener) {
     return Props.create(
             SnapshotKeeper.class,
             () ->
-                new SnapshotKeeper(first, group) {
+                new SnapshotKeeper(first, listener) {
                   @Override
                   protected Store store() {
                     return store;
@@ -47,8 +52,8 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
         .withDispatcher(store.dispatcher());
   }
 
-  private SnapshotKeeper(Configuration first, ActorRef<Event> group) {
-    this.group = group;
+  private SnapshotKeeper(Configuration first, Listener listener) {
+    this.listener = listener;
     stored = Snapshot.initial(first);
   }
 
@@ -57,7 +62,7 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
     return receiveBuilder()
         .match(SnapshotOffer.class, offer -> stored = (Snapshot) offer.snapshot())
         .match(Taken.class, taken -> {})
-        .match(RecoveryCompleted.class, done -> group.tell(new OrderedLog.Stored(stored)))
+        .match(RecoveryCompleted.class, done -> listener.stored().accept(stored))
         .build();
   }
 
@@ -66,7 +71,7 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
     return receiveBuilder()
         .match(Snapshot.class, this::keep)
         .match(SaveSnapshotSuccess.class, this::uponSaved)
-        .match(SaveSnapshotFailure.class, failure -> group.tell(new Failed(failure.cause())))
+        .match(SaveSnapshotFailure.class, failure -> listener.failed().accept(failure.cause()))
         .build();
   }
 
@@ -74,7 +79,7 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
     if (saving != null) {
       next = next != null && next.slot() > snapshot.slot() ? next : snapshot;
     } else if (snapshot.slot() <= stored.slot()) {
-      group.tell(new OrderedLog.Stored(stored));
+      listener.stored().accept(stored);
     } else {
       saving = snapshot;
       persist(new Taken(snapshot.slot()), taken -> saveSnapshot(snapshot));
@@ -84,7 +89,7 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
   private void uponSaved(SaveSnapshotSuccess success) {
     stored = Objects.requireNonNull(saving);
     saving = null;
-    group.tell(new OrderedLog.Stored(stored));
+    listener.stored().accept(stored);
     long sequenceNr = success.metadata().sequenceNr();
     getContext()
         .actorOf(HistoryCleaner.props(store(), sequenceNr), HistoryCleaner.name(sequenceNr));
@@ -97,16 +102,16 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
 
   @Override
   public void onRecoveryFailure(Throwable cause, Option<Object> event) {
-    group.tell(new Failed(cause));
+    listener.failed().accept(cause);
   }
 
   @Override
   public void onPersistFailure(Throwable cause, Object event, long sequenceNr) {
-    group.tell(new Failed(cause));
+    listener.failed().accept(cause);
   }
 
   @Override
   public void onPersistRejected(Throwable cause, Object event, long sequenceNr) {
-    group.tell(new Failed(cause));
+    listener.failed().accept(cause);
   }
 }

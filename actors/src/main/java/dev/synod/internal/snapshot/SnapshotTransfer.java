@@ -1,8 +1,7 @@
-package dev.synod.internal.log;
+package dev.synod.internal.snapshot;
 
 import dev.synod.internal.Tuning;
-import dev.synod.paxos.Event;
-import dev.synod.paxos.Links;
+import dev.synod.paxos.FairLossLink;
 import dev.synod.paxos.Message;
 import dev.synod.paxos.ProcessId;
 import java.util.HashMap;
@@ -28,7 +27,7 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
   private static final int MAX_SILENT_TIMEOUTS = 10;
   private static final long ANY = 0;
 
-  public sealed interface Input extends Event {}
+  public sealed interface Input {}
 
   /** This node's newest durable snapshot. */
   public record Offer(Snapshot snapshot) implements Input {}
@@ -67,8 +66,8 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
   private final ProcessId self;
   private final Tuning tuning;
   private final Supplier<List<ProcessId>> peers;
-  private final Links links;
-  private final ActorRef<Snapshot> keeper;
+  private final FairLossLink link;
+  private final ActorRef<SnapshotKeeper.Input> keeper;
 
   /** What each peer is fetching, kept even when a newer snapshot comes. */
   private final Map<ProcessId, Snapshot> pinned = new HashMap<>();
@@ -81,13 +80,13 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
       ProcessId self,
       Tuning tuning,
       Supplier<List<ProcessId>> peers,
-      Links links,
-      ActorRef<Snapshot> keeper) {
+      FairLossLink link,
+      ActorRef<SnapshotKeeper.Input> keeper) {
     return Behaviors.setup(
         context ->
             Behaviors.withTimers(
                 timers ->
-                    new SnapshotTransfer(context, timers, self, tuning, peers, links, keeper)));
+                    new SnapshotTransfer(context, timers, self, tuning, peers, link, keeper)));
   }
 
   private SnapshotTransfer(
@@ -96,14 +95,14 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
       ProcessId self,
       Tuning tuning,
       Supplier<List<ProcessId>> peers,
-      Links links,
-      ActorRef<Snapshot> keeper) {
+      FairLossLink link,
+      ActorRef<SnapshotKeeper.Input> keeper) {
     super(context);
     this.timers = timers;
     this.self = self;
     this.tuning = tuning;
     this.peers = peers;
-    this.links = links;
+    this.link = link;
     this.keeper = keeper;
   }
 
@@ -143,7 +142,7 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
     for (int sent = 1; sent <= CHUNKS_PER_BURST && offset < size; sent++) {
       Snapshot part =
           snapshot.withBytes(snapshot.bytes().drop(offset).take(tuning.maxBatchBytes()));
-      links.sendOnce(ask.sender(), new Chunk(self, part, offset, size, sent == CHUNKS_PER_BURST));
+      link.send(ask.sender(), new Chunk(self, part, offset, size, sent == CHUNKS_PER_BURST));
       offset += tuning.maxBatchBytes();
     }
     return this;
@@ -201,7 +200,7 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
     var ask = new AskChunks(self, wanted.after(), wanted.slot(), wanted.offset());
     wanted.sources().stream()
         .filter(source -> !source.equals(self))
-        .forEach(source -> links.sendOnce(source, ask));
+        .forEach(source -> link.send(source, ask));
     var timeout = new Timeout(wanted.offset(), silences);
     timers.startSingleTimer(Timeout.class, timeout, tuning.retransmitAfter().multipliedBy(2));
   }

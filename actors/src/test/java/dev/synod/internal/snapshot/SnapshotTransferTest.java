@@ -1,4 +1,4 @@
-package dev.synod.internal.log;
+package dev.synod.internal.snapshot;
 
 import static dev.synod.fixture.Cast.A;
 import static dev.synod.fixture.Cast.B;
@@ -7,11 +7,11 @@ import static dev.synod.fixture.Cast.TUNING;
 import static dev.synod.fixture.Cast.VOTERS;
 
 import dev.synod.fixture.LayerTest;
-import dev.synod.internal.log.SnapshotTransfer.AskChunks;
-import dev.synod.internal.log.SnapshotTransfer.Chunk;
-import dev.synod.internal.log.SnapshotTransfer.Fetch;
-import dev.synod.internal.log.SnapshotTransfer.Offer;
 import dev.synod.internal.protocol.Payload;
+import dev.synod.internal.snapshot.SnapshotTransfer.AskChunks;
+import dev.synod.internal.snapshot.SnapshotTransfer.Chunk;
+import dev.synod.internal.snapshot.SnapshotTransfer.Fetch;
+import dev.synod.internal.snapshot.SnapshotTransfer.Offer;
 import dev.synod.paxos.ProcessId;
 import java.time.Duration;
 import java.util.Optional;
@@ -31,7 +31,7 @@ class SnapshotTransferTest extends LayerTest<SnapshotTransfer.Input> {
 
   @BeforeEach
   void startTransfer() {
-    start(SnapshotTransfer.create(A, TUNING, VOTERS::voters, links(), neighbour()));
+    start(SnapshotTransfer.create(A, TUNING, VOTERS::voters, link(), neighbour()));
   }
 
   @Test

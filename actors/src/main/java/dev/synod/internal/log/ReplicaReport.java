@@ -1,0 +1,15 @@
+package dev.synod.internal.log;
+
+import dev.synod.paxos.Event;
+
+/** What a replica tells its log. */
+public sealed interface ReplicaReport extends Event {
+  /** The answer to {@link Delivery.AskConsumed}, which lets the log deliver more. */
+  record Consumed(long bytes) implements ReplicaReport {}
+
+  /** The snapshot that was asked for will not come. The log may ask again. */
+  record SnapshotFailed() implements ReplicaReport {}
+
+  /** The replica applies nothing more. */
+  record Detach(String reason) implements ReplicaReport {}
+}

@@ -1,0 +1,41 @@
+package dev.synod.internal.replica;
+
+import dev.synod.internal.Tuning;
+import dev.synod.internal.client.CallContext;
+import dev.synod.internal.protocol.Answer;
+import dev.synod.internal.protocol.Batch;
+import dev.synod.internal.protocol.Codec;
+import dev.synod.paxos.ProcessId;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/**
+ * What a replica needs of its node.
+ *
+ * @param calls what the node's callers and replicas share: limits, codec, clock and randomness
+ * @param answers sends an answer to a caller's address
+ * @param append offers a batch of the replica's own to the log, once. It may be lost.
+ */
+public record ReplicaHost(
+    String group,
+    ProcessId self,
+    CallContext calls,
+    BiConsumer<String, Answer> answers,
+    Consumer<Batch> append,
+    Gauges gauges) {
+  /** Where a replica shows its condition. */
+  public interface Gauges {
+    void applied(long slot);
+
+    void problem(Optional<String> problem);
+  }
+
+  Tuning tuning() {
+    return calls.tuning();
+  }
+
+  Codec codec() {
+    return calls.codec();
+  }
+}

@@ -1,0 +1,28 @@
+package dev.synod.internal.wire;
+
+import static java.util.Map.entry;
+
+import dev.synod.internal.protocol.Answer;
+import dev.synod.internal.protocol.Outcome;
+import dev.synod.internal.protocol.Payload;
+import dev.synod.internal.protocol.Submit;
+import dev.synod.internal.replica.MachineImage;
+import java.util.Map;
+
+/** The part of the {@link Catalog} for calls and their answers. */
+final class CallNames {
+  static final Catalog.Part ALL =
+      new Catalog.Part(
+          Map.ofEntries(entry("image", MachineImage.class), entry("payload", Payload.class)),
+          Map.ofEntries(
+              entry("submit", Submit.class),
+              entry("opened", Answer.Opened.class),
+              entry("replies", Answer.Replies.class),
+              entry("skipped", Answer.Skipped.class),
+              entry("expired", Answer.Expired.class),
+              entry("declined", Answer.Declined.class),
+              entry("r", Outcome.Serialized.class),
+              entry("failed", Outcome.Failed.class)));
+
+  private CallNames() {}
+}

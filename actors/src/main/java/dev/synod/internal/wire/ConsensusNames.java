@@ -1,0 +1,48 @@
+package dev.synod.internal.wire;
+
+import static java.util.Map.entry;
+
+import dev.synod.internal.log.LogMessage;
+import dev.synod.paxos.AcceptorEvent;
+import dev.synod.paxos.AcceptorState;
+import dev.synod.paxos.CatchUpMessage;
+import dev.synod.paxos.EpochMessage;
+import dev.synod.paxos.EventualLeaderDetector;
+import dev.synod.paxos.LoggedEpochChange;
+import dev.synod.paxos.LoggedLeaderDrivenConsensus;
+import java.util.Map;
+
+/** The part of the {@link Catalog} for the consensus layers and the log. */
+final class ConsensusNames {
+  static final Catalog.Part ALL =
+      new Catalog.Part(
+          Map.ofEntries(
+              entry("epoch-started", LoggedEpochChange.EpochStarted.class),
+              entry("started", LoggedEpochChange.Started.class),
+              entry("entered", AcceptorEvent.Entered.class),
+              entry("accepted", AcceptorEvent.Accepted.class),
+              entry("compacted", AcceptorEvent.Compacted.class),
+              entry("acceptor", AcceptorState.class),
+              entry("advanced", LoggedLeaderDrivenConsensus.Advanced.class),
+              entry("position", LoggedLeaderDrivenConsensus.Position.class)),
+          Map.ofEntries(
+              entry("heartbeat", EventualLeaderDetector.Heartbeat.class),
+              entry("newepoch", LoggedEpochChange.NewEpoch.class),
+              entry("nack", LoggedEpochChange.Nack.class),
+              entry("read", EpochMessage.Read.class),
+              entry("state", EpochMessage.State.class),
+              entry("write", EpochMessage.Write.class),
+              entry("accept", EpochMessage.Accept.class),
+              entry("decided", EpochMessage.Decided.class),
+              entry("poll", EpochMessage.Poll.class),
+              entry("vouch", EpochMessage.Vouch.class),
+              entry("progress", CatchUpMessage.Progress.class),
+              entry("ask", CatchUpMessage.Ask.class),
+              entry("learn", CatchUpMessage.Learn.class),
+              entry("forgotten", CatchUpMessage.Forgotten.class),
+              entry("forward", LogMessage.Forward.class),
+              entry("ask-read-slot", LogMessage.AskReadSlot.class),
+              entry("read-slot", LogMessage.ReadSlot.class)));
+
+  private ConsensusNames() {}
+}

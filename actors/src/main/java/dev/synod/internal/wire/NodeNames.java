@@ -1,0 +1,30 @@
+package dev.synod.internal.wire;
+
+import static java.util.Map.entry;
+
+import dev.synod.internal.membership.Roster;
+import dev.synod.internal.membership.RosterMachine;
+import dev.synod.internal.membership.discovery.Hello;
+import dev.synod.internal.membership.identity.VoterIdentity;
+import dev.synod.internal.protocol.Envelope;
+import java.util.Map;
+
+/** The part of the {@link Catalog} for whole nodes and their roster. */
+final class NodeNames {
+  static final Catalog.Part ALL =
+      new Catalog.Part(
+          Map.ofEntries(
+              entry("envelope", Envelope.class),
+              entry("disk-named", VoterIdentity.DiskNamed.class),
+              entry("roster-stored", VoterIdentity.RosterStored.class),
+              entry("marks-stored", VoterIdentity.MarksStored.class),
+              entry("memory", VoterIdentity.class),
+              entry("roster", Roster.class),
+              entry("register", RosterMachine.Register.class),
+              entry("propose-voters", RosterMachine.ProposeVoters.class),
+              entry("commit-voters", RosterMachine.CommitVoters.class),
+              entry("finish-change", RosterMachine.FinishChange.class)),
+          Map.ofEntries(entry("hello", Hello.class)));
+
+  private NodeNames() {}
+}
