@@ -19,4 +19,12 @@ public interface Replicas {
 
   /** Why no call from this node can succeed, if that is so. */
   Optional<String> refusal();
+
+  /**
+   * What this node knows to be holding calls up, for the message of those that time out. It is a
+   * clause such as "no leader is known". Any thread may ask.
+   */
+  default Optional<String> obstacle() {
+    return Optional.empty();
+  }
 }

@@ -22,11 +22,14 @@ import org.jspecify.annotations.Nullable;
  * command = flags:1 [idLength:1 id] [serializer:4 manifestLength:2 manifest] length:4 bytes
  * </pre>
  *
- * A command leaves its serializer and manifest out when they are those of the one before.
+ * A command leaves its serializer and manifest out when they are those of the one before. A control
+ * batch has the same layout, with one command and a session that no caller can have.
  */
 public final class Batch {
   /** The session of a batch of queries, which never enters the log. */
   public static final long QUERIES = -1;
+
+  private static final long CONTROL = -2;
 
   public static final int HEADER_BYTES = 36;
   private static final int HAS_ID = 1;
@@ -51,6 +54,15 @@ public final class Batch {
         start(caller, 0, 0, 0, 2 * Integer.BYTES)
             .putInt(limits.sessions())
             .putInt(limits.requestIds()));
+  }
+
+  /**
+   * A record that a replica puts into the log for all replicas. It has no session and gets no
+   * reply, so it must be safe to lose and to repeat. Equal records share an id, and so may share a
+   * slot.
+   */
+  public static Batch control(Payload record) {
+    return of(record.hashCode(), CONTROL, 1, 0, List.of(new Command(record, null)));
   }
 
   /** The caller needs no reply to any batch below {@code settled} again. */
@@ -125,6 +137,9 @@ public final class Batch {
     if (batch.opensSession() && batch.holdsQueries()) {
       throw new IllegalArgumentException("A batch of queries cannot open a session");
     }
+    if (batch.isControl() && (batch.opensSession() || batch.commands().size() != 1)) {
+      throw new IllegalArgumentException("A control batch holds one record");
+    }
     Objects.requireNonNull(batch.opensSession() ? batch.limits() : batch.commands());
     return batch;
   }
@@ -160,6 +175,15 @@ public final class Batch {
 
   public boolean holdsQueries() {
     return session() == QUERIES;
+  }
+
+  public boolean isControl() {
+    return session() == CONTROL;
+  }
+
+  /** The record that a control batch holds. */
+  public Payload controlRecord() {
+    return commands().get(0).payload();
   }
 
   public Limits limits() {

@@ -35,6 +35,9 @@ final class Applier {
 
   void apply(Deliver deliver) {
     for (Batch batch : Batch.split(deliver.value().commands())) {
+      if (batch.isControl()) {
+        continue;
+      }
       Optional<String> listener = responder.listenerOf(batch.id());
       if (batch.opensSession()) {
         limits = batch.limits();

@@ -1,5 +1,6 @@
 package dev.synod.internal.replica;
 
+import dev.synod.internal.Encoded;
 import dev.synod.internal.Tuning;
 import dev.synod.internal.client.CallContext;
 import dev.synod.internal.protocol.Answer;
@@ -29,6 +30,11 @@ public record ReplicaHost(
     void applied(long slot);
 
     void problem(Optional<String> problem);
+  }
+
+  /** Offers the record to the log as a control batch, once. */
+  void appendControl(Encoded record) {
+    append.accept(Batch.control(codec().encode(record)));
   }
 
   Tuning tuning() {

@@ -87,6 +87,16 @@ class ReplicaTest extends LayerTest<Delivery> {
   }
 
   @Test
+  void aControlBatchReachesNeitherTheMachineNorACaller() {
+    Batch control = Batch.control(CODEC.encode(text("a")));
+    Batch read = Batch.split(control.bytes()).get(0);
+    assertThat(read.isControl()).isTrue();
+    assertThat(CODEC.decode(read.controlRecord())).isEqualTo(text("a"));
+    submit(control).isEmpty();
+    assertState("");
+  }
+
+  @Test
   void onlyTheReplicaThatWasAskedReplies() {
     upon(deliver(batch(1, command("a")))).isEmpty();
     assertState("a");
