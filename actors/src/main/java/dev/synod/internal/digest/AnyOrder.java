@@ -1,0 +1,9 @@
+package dev.synod.internal.digest;
+
+import java.util.Collection;
+
+/**
+ * A collection whose order does not count, whatever its class. A field that is declared as a mere
+ * {@code Collection} promises none, and Jackson reads a list into it whatever it held.
+ */
+record AnyOrder(Collection<?> items) {}

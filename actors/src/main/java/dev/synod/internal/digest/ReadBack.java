@@ -1,0 +1,39 @@
+package dev.synod.internal.digest;
+
+import java.util.Optional;
+
+/**
+ * Compares a value with the copy that was read from its bytes. A difference is a sentence that says
+ * where it is, followed by one that says what to do.
+ */
+public final class ReadBack {
+  private ReadBack() {}
+
+  /**
+   * Finds what would make a replica that is restored from the copy act otherwise than one that
+   * holds the original. If there is nothing, the two have the same {@link Digest#of(Object)
+   * digest}.
+   */
+  public static Optional<String> difference(Object original, Object copy) {
+    return Comparison.ofStates(original, copy, fields -> false);
+  }
+
+  /**
+   * As {@link #difference}, but a class that is written by code of its own may settle the matter
+   * with its {@code equals}. It goes with the digest that takes the same flag.
+   *
+   * @param ownSerializer whether the user's code writes the whole state
+   */
+  public static Optional<String> stateDifference(
+      Object original, Object copy, boolean ownSerializer) {
+    return Comparison.ofStates(original, copy, fields -> fields.judgesItself(ownSerializer));
+  }
+
+  /**
+   * Finds lost or changed data. Every replica applies the copy of a command, so it does no harm if
+   * a sorted map comes back unsorted, or a set as a list.
+   */
+  public static Optional<String> commandDifference(Object original, Object copy) {
+    return original.equals(copy) ? Optional.empty() : Comparison.ofCommands(original, copy);
+  }
+}
