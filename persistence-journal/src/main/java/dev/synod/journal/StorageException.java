@@ -1,7 +1,5 @@
 package dev.synod.journal;
 
-import dev.synod.journal.internal.disk.Disk;
-import dev.synod.journal.internal.disk.FileHeader;
 import java.io.IOException;
 
 /** A directory cannot be used, and trying again will not help. The message gives the remedy. */
@@ -29,10 +27,11 @@ public abstract sealed class StorageException extends IOException {
   public static final class NewerFormat extends StorageException {
     private static final long serialVersionUID = 1;
 
-    public NewerFormat(Disk disk, String file, int format) {
+    /** Creates the refusal of a file, by a version that reads formats up to {@code known}. */
+    public NewerFormat(String directory, String file, int format, int known) {
       super(
-          "%s/%s has format %s, but this version reads only format %s. Run the newer version that wrote it."
-              .formatted(disk.location(), file, format, FileHeader.FORMAT));
+          "%s/%s has format %s, but this version reads only up to format %s. Run the newer version that wrote it."
+              .formatted(directory, file, format, known));
     }
   }
 
@@ -43,10 +42,11 @@ public abstract sealed class StorageException extends IOException {
     private final String file;
     private final long offset;
 
-    public Damaged(Disk disk, String file, long offset, String problem) {
+    /** Creates the report of a problem at an offset of a file. */
+    public Damaged(String directory, String file, long offset, String problem) {
       super(
           "%s/%s is damaged at offset %s: %s. Do not repair it by hand: replace this node's storage."
-              .formatted(disk.location(), file, offset, problem));
+              .formatted(directory, file, offset, problem));
       this.file = file;
       this.offset = offset;
     }

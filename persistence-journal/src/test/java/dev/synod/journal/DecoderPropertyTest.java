@@ -1,10 +1,10 @@
 package dev.synod.journal;
 
+import static dev.synod.journal.Fixtures.bodyOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.synod.journal.internal.disk.FileHeader;
+import dev.synod.journal.internal.disk.Encoder;
 import dev.synod.journal.internal.disk.MemoryDisk;
-import dev.synod.journal.internal.log.FrameHeader;
 import dev.synod.journal.internal.log.JournalFuzzer;
 import dev.synod.journal.internal.log.Manifest;
 import dev.synod.journal.internal.log.Segment;
@@ -12,6 +12,8 @@ import dev.synod.journal.internal.snapshot.SnapshotFuzzer;
 import dev.synod.journal.internal.snapshot.Snapshots;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -31,9 +33,14 @@ class DecoderPropertyTest {
     var disk = Fixtures.journalOf(1);
     byte[] manifest = Fixtures.read(disk, Manifest.NAME);
     byte[] segment = Fixtures.read(disk, Segment.name(1));
-    int frameEnd = FrameHeader.BYTES + FrameHeader.read(ByteBuffer.wrap(segment)).length();
-    byte[] records = Arrays.copyOfRange(segment, FrameHeader.BYTES, frameEnd);
-    var sound = List.of(manifest, bodyOf(manifest), Arrays.copyOf(segment, 128), records);
+    var out = Encoder.onHeap();
+    out.putText("a");
+    out.putLong(1);
+    out.putBoolean(false);
+    byte[] records = new byte[Integer.BYTES + out.size()];
+    ByteBuffer.wrap(records).putInt(out.size()).put(out.from(0));
+    byte[] formatOne = Files.readAllBytes(Path.of("src/test/resources/format-1/journal/manifest"));
+    var sound = List.of(manifest, bodyOf(manifest), segment, records, bodyOf(formatOne));
 
     for (int i = 0; i < 6000; i++) {
       int mode = i % JournalFuzzer.MODES;
@@ -55,11 +62,6 @@ class DecoderPropertyTest {
     }
 
     assertThat(outcomes).containsOnly(true, false);
-  }
-
-  private static byte[] bodyOf(byte[] envelope) {
-    return Arrays.copyOfRange(
-        envelope, FileHeader.OVERHEAD - Integer.BYTES, envelope.length - Integer.BYTES);
   }
 
   private byte[] mutated(byte[] sound) {

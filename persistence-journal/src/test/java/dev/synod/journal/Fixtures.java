@@ -7,11 +7,13 @@ import dev.synod.journal.internal.disk.Disk;
 import dev.synod.journal.internal.disk.FileHeader;
 import dev.synod.journal.internal.disk.MemoryDisk;
 import dev.synod.journal.internal.log.Journal;
+import dev.synod.journal.internal.log.Segment;
 import dev.synod.journal.internal.log.Segments;
 import dev.synod.journal.internal.snapshot.SnapshotFile;
 import dev.synod.journal.internal.snapshot.Snapshots;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.SortedMap;
@@ -23,6 +25,11 @@ public final class Fixtures {
   public static final Segments.Limits TINY = new Segments.Limits(1024, 2);
 
   private Fixtures() {}
+
+  /** A disk that tears writes between the sectors of {@link #TINY}. */
+  public static MemoryDisk tinyDisk() {
+    return new MemoryDisk("journal", 64);
+  }
 
   public static Journal open(MemoryDisk disk) throws IOException {
     return open(disk.mount(), TINY);
@@ -54,7 +61,7 @@ public final class Fixtures {
 
   /** One id with that many events, each in a frame of 128 bytes: eight to a segment. */
   public static MemoryDisk journalOf(int frames) throws IOException {
-    var disk = new MemoryDisk("journal");
+    var disk = tinyDisk();
     try (var journal = open(disk)) {
       for (long nr : LongStream.rangeClosed(1, frames).toArray()) {
         store(journal, "a", "event " + nr + ".".repeat(40));
@@ -81,6 +88,30 @@ public final class Fixtures {
     try (var file = disk.mount().create(name)) {
       file.write(0, ByteBuffer.wrap(contents));
     }
+  }
+
+  /** Writes over part of a file, for good. */
+  public static void overwrite(MemoryDisk disk, String name, int offset, byte[] bytes)
+      throws IOException {
+    try (var file = disk.mount().open(name)) {
+      file.write(offset, ByteBuffer.wrap(bytes));
+      file.sync();
+    }
+  }
+
+  /** Three frames, of which the last lacks its second sector. */
+  public static MemoryDisk tornJournal() throws IOException {
+    var disk = journalOf(2);
+    byte[] before = read(disk, Segment.name(1));
+    store(open(disk), "a", "torn" + ".".repeat(40));
+    overwrite(disk, Segment.name(1), 320, Arrays.copyOfRange(before, 320, 384));
+    return disk;
+  }
+
+  /** The body of the envelope that a file begins with. */
+  public static byte[] bodyOf(byte[] file) {
+    int start = FileHeader.OVERHEAD - Integer.BYTES;
+    return Arrays.copyOfRange(file, start, start + ByteBuffer.wrap(file).getInt(8));
   }
 
   /** Gives a file that begins with an envelope another format number, and a checksum to match. */

@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -33,7 +34,7 @@ class InspectionTest {
       disk.setFaults(
           (operation, file) -> operation == Operation.READ ? Outcome.SUCCEED : Outcome.FAIL);
     }
-    return Inspection.of(journal.mount(), snapshots.mount());
+    return new Inspector().inspect(Optional.of(journal.mount()), Optional.of(snapshots.mount()));
   }
 
   @Test
@@ -72,19 +73,23 @@ class InspectionTest {
                   .mapToObj(nr -> (nr == 20 ? "state " : "order ") + nr)
                   .toList());
     }
+
+    Inspection migrated = Inspection.of(dir);
+    assertThat(migrated.format()).isEqualTo(2);
+    assertThat(migrated.damage()).isEmpty();
+    assertThat(migrated.histories()).containsAll(found.histories().subList(1, 3));
   }
 
   @Test
   void reportsATornTailWithoutRepairingIt() throws IOException {
-    var journal = Fixtures.journalOf(11);
-    journal.flipBit(Segment.name(2), 8 * 300);
+    var journal = Fixtures.tornJournal();
 
     Inspection found = inspect(journal);
 
-    assertThat(found.tornTail()).contains(new Position("journal/segment-00000002", 256));
+    assertThat(found.tornTail()).contains(new Position("journal/segment-00000001", 256));
     assertThat(found.damage()).isEmpty();
     assertThat(found.bytes()).isEqualTo(journal.bytesUsed());
-    assertThat(found.segments()).map(Inspection.SegmentSummary::used).containsExactly(1024L, 256L);
+    assertThat(found.segments()).map(Inspection.SegmentSummary::used).containsExactly(256L);
   }
 
   @Test

@@ -10,7 +10,7 @@ import java.util.zip.CRC32C;
 /** The fields that all formats share. Numbers are big-endian; a length precedes its bytes. */
 public final class Bytes {
   static final int MAX_ARRAY = Integer.MAX_VALUE - 8;
-  public static final int MAX_ZEROS = 64 << 10;
+  private static final int MAX_ZEROS = 4096;
 
   private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(MAX_ZEROS).asReadOnlyBuffer();
 
@@ -18,6 +18,11 @@ public final class Bytes {
 
   public static ByteBuffer zeros(int length) {
     return ZEROS.slice(0, length);
+  }
+
+  /** For at most {@link #MAX_ZEROS} bytes. */
+  public static boolean areZeros(ByteBuffer bytes, int from, int to) {
+    return bytes.slice(from, to - from).equals(zeros(to - from));
   }
 
   /** Consumes the buffer. */

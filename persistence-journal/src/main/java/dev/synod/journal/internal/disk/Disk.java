@@ -1,5 +1,6 @@
 package dev.synod.journal.internal.disk;
 
+import dev.synod.journal.StorageException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -9,7 +10,7 @@ import java.util.List;
  * One flat directory: all that a plugin sees of the file system. One thread uses it at a time.
  *
  * <p>A crash may undo any change that has not been synced, in any order. A write may be undone in
- * part; a create, rename or delete only as a whole.
+ * some of its sectors of 512 bytes; a create, rename or delete only as a whole.
  */
 public interface Disk {
 
@@ -44,6 +45,11 @@ public interface Disk {
 
   /** A zeroed buffer of the kind that this disk writes fastest. */
   ByteBuffer allocate(int capacity);
+
+  /** The report of a failed check in one of the files. */
+  default StorageException.Damaged damaged(String name, long offset, String problem) {
+    return new StorageException.Damaged(location(), name, offset, problem);
+  }
 
   /** An open file. */
   interface File extends Closeable {

@@ -8,7 +8,8 @@ import java.util.function.IntFunction;
 
 /** A buffer that grows as fields are added. {@link Bytes} reads them back. */
 public final class Encoder {
-  public static final int MAX_BYTES = 256 << 20;
+  /** 256 MiB, and room for the header of the frame that holds them. */
+  public static final int MAX_BYTES = (256 << 20) + 64;
 
   private final IntFunction<ByteBuffer> allocator;
   private ByteBuffer buffer;
@@ -29,10 +30,22 @@ public final class Encoder {
       if (needed > MAX_BYTES) {
         throw new IllegalArgumentException("One write cannot exceed " + (MAX_BYTES >> 20) + " MiB");
       }
-      int capacity = (int) Math.min(2 * Long.highestOneBit(needed), MAX_BYTES);
-      buffer = allocator.apply(capacity).put(buffer.slice(0, buffer.position()));
+      grow((int) needed);
     }
     return buffer;
+  }
+
+  /** A view of the contents and the room after them, which does not count against the limit. */
+  public ByteBuffer extendedTo(int size) {
+    if (size > buffer.capacity()) {
+      grow(size);
+    }
+    return buffer.slice(0, size);
+  }
+
+  private void grow(int needed) {
+    int capacity = Math.max(needed, Math.min(2 * Integer.highestOneBit(needed), MAX_BYTES));
+    buffer = allocator.apply(capacity).put(buffer.slice(0, buffer.position()));
   }
 
   public void putBoolean(boolean value) {

@@ -4,14 +4,14 @@ import dev.synod.journal.StorageException;
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
-import java.util.function.Function;
 
 /**
  * How the manifest and each snapshot begin: magic, format, length, body, checksum. Every format
- * keeps this layout, so that a newer file can be told from a damaged one.
+ * keeps this layout, so that a newer file can be told from a damaged one. A body may gain fields at
+ * its end: decoders ignore what they do not know.
  */
 public final class FileHeader {
-  public static final int FORMAT = 1;
+  public static final int FORMAT = 2;
 
   /** The file that {@link #stage} writes. */
   public static final String STAGED = "staged.tmp";
@@ -19,6 +19,11 @@ public final class FileHeader {
   private static final int MAGIC = 0x53594e44; // "SYND"
   private static final int PREFIX = 12;
   public static final int OVERHEAD = PREFIX + Integer.BYTES;
+
+  /** Makes sense of a body whose checksum is right. */
+  public interface Decoder<T> {
+    T decode(int format, ByteBuffer body);
+  }
 
   private FileHeader() {}
 
@@ -41,31 +46,37 @@ public final class FileHeader {
     }
   }
 
+  public static int formatOf(Disk disk, String name) throws IOException {
+    try (var file = disk.open(name)) {
+      return read(disk, name, file, (format, body) -> format);
+    }
+  }
+
   /** Checks the envelope at the start of a file, and decodes its body. */
-  public static <T> T read(Disk disk, String name, Disk.File file, Function<ByteBuffer, T> decoder)
+  public static <T> T read(Disk disk, String name, Disk.File file, Decoder<T> decoder)
       throws IOException {
     long room = Math.min(file.size(), Bytes.MAX_ARRAY) - OVERHEAD;
     if (room < 0) {
-      throw new StorageException.Damaged(disk, name, 0, "the file is cut short");
+      throw disk.damaged(name, 0, "the file is cut short");
     }
     ByteBuffer prefix = Bytes.read(file, 0, PREFIX);
     int magic = prefix.getInt();
     int format = prefix.getInt();
     int length = prefix.getInt();
     if (magic != MAGIC || format < 1 || length < 0 || length > room) {
-      throw new StorageException.Damaged(disk, name, 0, "the header is invalid or cut short");
+      throw disk.damaged(name, 0, "the header is invalid or cut short");
     }
     ByteBuffer bytes = Bytes.read(file, 0, OVERHEAD + length);
     if (bytes.getInt(PREFIX + length) != Bytes.checksum(bytes.slice(0, PREFIX + length))) {
-      throw new StorageException.Damaged(disk, name, 0, "the header fails its checksum");
+      throw disk.damaged(name, 0, "the header fails its checksum");
     }
     if (format > FORMAT) {
-      throw new StorageException.NewerFormat(disk, name, format);
+      throw new StorageException.NewerFormat(disk.location(), name, format, FORMAT);
     }
     try {
-      return decoder.apply(bytes.slice(PREFIX, length));
+      return decoder.decode(format, bytes.slice(PREFIX, length));
     } catch (BufferUnderflowException | IllegalArgumentException e) {
-      throw new StorageException.Damaged(disk, name, PREFIX, "the header is malformed");
+      throw disk.damaged(name, PREFIX, "the header is malformed");
     }
   }
 }

@@ -4,6 +4,7 @@ import dev.synod.journal.StorageException;
 import dev.synod.journal.internal.disk.Faults.Operation;
 import dev.synod.journal.internal.disk.Faults.Outcome;
 import java.io.Closeable;
+import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.FileAlreadyExistsException;
@@ -22,17 +23,25 @@ import java.util.random.RandomGenerator;
  */
 public final class MemoryDisk {
   private final String location;
+  private final int sector;
   private final Map<String, MemoryFile> visible = new TreeMap<>();
   private final Map<String, MemoryFile> durable = new TreeMap<>();
   private final List<Consumer<Map<String, MemoryFile>>> unsyncedEntries = new ArrayList<>();
   private Faults faults = Faults.NONE;
   private long capacity = Long.MAX_VALUE;
+  private long bytesRead;
   private long incarnation;
   private boolean locked;
 
   /** Creates an empty directory that messages call by the given name. */
   public MemoryDisk(String location) {
+    this(location, 512);
+  }
+
+  /** A disk with sectors of another size, between which even tiny writes can tear. */
+  public MemoryDisk(String location, int sector) {
     this.location = location;
+    this.sector = sector;
   }
 
   /** The directory as the present process sees it. After a crash, every use of it fails. */
@@ -65,7 +74,7 @@ public final class MemoryDisk {
       }
     }
     unsyncedEntries.clear();
-    durable.values().forEach(file -> file.cutPower(random));
+    durable.values().forEach(file -> file.cutPower(random, sector));
     visible.clear();
     visible.putAll(durable);
   }
@@ -93,6 +102,11 @@ public final class MemoryDisk {
   /** The length of all files together. */
   public long bytesUsed() {
     return visible.values().stream().mapToLong(MemoryFile::size).sum();
+  }
+
+  /** How much has ever been asked of the files. */
+  public long bytesRead() {
+    return bytesRead;
   }
 
   private interface Work {
@@ -240,6 +254,7 @@ public final class MemoryDisk {
 
       @Override
       public void read(long position, ByteBuffer target) throws IOException {
+        bytesRead += target.remaining();
         perform(outcomeOf(Operation.READ, name), () -> file.read(position, target));
       }
 
@@ -247,7 +262,7 @@ public final class MemoryDisk {
       public void write(long position, ByteBuffer source) throws IOException {
         Outcome outcome = outcomeOf(Operation.WRITE, name);
         long growth = position + source.remaining() - file.size();
-        if (growth > 0 && growth > capacity - bytesUsed()) {
+        if (growth > 0 && capacity < Long.MAX_VALUE && growth > capacity - bytesUsed()) {
           throw new IOException("No space left on device");
         }
         perform(outcome, () -> file.write(position, source));

@@ -44,13 +44,16 @@ final class MemoryFile {
     unsynced.clear();
   }
 
-  void cutPower(RandomGenerator random) {
+  void cutPower(RandomGenerator random, int sector) {
     for (Write write : unsynced) {
       int length = write.bytes.length;
       switch (random.nextInt(4)) {
         case 0 -> durable.apply(write, 0, length);
-        case 1 -> durable.apply(write, 0, random.nextInt(length + 1));
-        case 2 -> keepSomeSectors(write, random);
+        case 1 -> {
+          int cut = write.position + random.nextInt(length + 1);
+          durable.apply(write, 0, Math.max(0, cut - cut % sector - write.position));
+        }
+        case 2 -> keepSomeSectors(write, random, sector);
         default -> {} // Lost whole.
       }
     }
@@ -59,18 +62,25 @@ final class MemoryFile {
     visible.apply(new Write(0, durable.bytes), 0, durable.size);
   }
 
-  private void keepSomeSectors(Write write, RandomGenerator random) {
-    int sector = 16 << random.nextInt(6);
-    for (int from = 0; from < write.bytes.length; from += sector) {
+  private void keepSomeSectors(Write write, RandomGenerator random, int sector) {
+    int length = write.bytes.length;
+    for (int from = -(write.position % sector); from < length; from += sector) {
       if (random.nextInt(4) != 0) {
-        durable.apply(write, from, Math.min(from + sector, write.bytes.length));
+        durable.apply(write, Math.max(from, 0), Math.min(from + sector, length));
       }
     }
   }
 
   void flipBit(long bit) {
-    visible.flipBit(bit);
-    durable.flipBit(bit);
+    flip(visible.bytes, visible.size, bit);
+    flip(durable.bytes, durable.size, bit);
+    unsynced.forEach(write -> flip(write.bytes, write.bytes.length, bit - 8L * write.position));
+  }
+
+  private static void flip(byte[] bytes, int size, long bit) {
+    if (bit >= 0 && bit / 8 < size) {
+      bytes[(int) (bit / 8)] ^= (byte) (1 << (bit % 8));
+    }
   }
 
   private static final class Contents {
@@ -86,12 +96,6 @@ final class MemoryFile {
         bytes = Arrays.copyOf(bytes, Math.max(size, 2 * bytes.length));
       }
       System.arraycopy(write.bytes, from, bytes, write.position + from, to - from);
-    }
-
-    void flipBit(long bit) {
-      if (bit / 8 < size) {
-        bytes[(int) (bit / 8)] ^= (byte) (1 << (bit % 8));
-      }
     }
   }
 }

@@ -15,6 +15,7 @@ final class FrameBuilder {
   private final Disk disk;
   private final List<Location> records = new ArrayList<>();
   private Encoder out;
+  private Frame frame = new Frame(0, 0);
 
   FrameBuilder(Disk disk) {
     this.disk = disk;
@@ -23,7 +24,7 @@ final class FrameBuilder {
 
   private Encoder newEncoder() {
     var encoder = new Encoder(disk::allocate, Segment.PAGE);
-    encoder.resize(FrameHeader.BYTES);
+    encoder.resize(FrameHeader.END);
     return encoder;
   }
 
@@ -41,6 +42,9 @@ final class FrameBuilder {
    * @return where the records will lie once the frame is appended to the segment
    */
   List<Location> add(Segment segment, List<Consumer<Encoder>> writers) {
+    if (isEmpty()) {
+      frame = new Frame(segment.end(), 0);
+    }
     int accepted = out.size();
     try {
       List<Location> added = new ArrayList<>(writers.size());
@@ -51,9 +55,8 @@ final class FrameBuilder {
         ByteBuffer record = out.from(start);
         int length = record.remaining() - Integer.BYTES;
         int checksum = Bytes.checksum(record.putInt(length));
-        added.add(new Location(segment, segment.end() + start + Integer.BYTES, length, checksum));
+        added.add(new Location(segment, frame, start + Integer.BYTES, length, checksum));
       }
-      out.reserve(segment.padded(out.size()) - out.size());
       records.addAll(added);
       accepted = out.size();
       return added;
@@ -62,19 +65,25 @@ final class FrameBuilder {
     }
   }
 
+  FrameLayout layoutIn(Segment segment) {
+    return new FrameLayout(segment.block(), out.size() - FrameHeader.END);
+  }
+
   /** Gives the whole frame, valid until the next {@link #add}, and starts another. */
   ByteBuffer finish(Segment segment, long number) {
-    int length = out.size() - FrameHeader.BYTES;
-    int padding = segment.padded(out.size()) - out.size();
-    out.reserve(padding).put(Bytes.zeros(padding));
-    ByteBuffer frame = out.from(0);
-    new FrameHeader(segment.salt(), number, length, FrameHeader.contentsOf(records)).write(frame);
+    FrameLayout layout = layoutIn(segment);
+    frame.length = layout.length();
+    int contents = FrameHeader.contentsOf(records);
+    var header =
+        new FrameHeader(segment.salt(), number, segment.prepared(), frame.length, contents);
+    ByteBuffer bytes = out.extendedTo(layout.size());
+    layout.pack(bytes, header, frame.offset);
 
     records.clear();
-    out.resize(FrameHeader.BYTES);
+    out.resize(FrameHeader.END);
     if (out.capacity() > LARGEST_KEPT_BUFFER) {
       out = newEncoder();
     }
-    return frame;
+    return bytes;
   }
 }

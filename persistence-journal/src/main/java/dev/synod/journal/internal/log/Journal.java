@@ -1,15 +1,16 @@
 package dev.synod.journal.internal.log;
 
-import dev.synod.journal.internal.FailStop;
 import dev.synod.journal.internal.disk.Bytes;
 import dev.synod.journal.internal.disk.Disk;
 import dev.synod.journal.internal.disk.Encoder;
+import dev.synod.journal.internal.disk.FileHeader;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.slf4j.Logger;
@@ -20,7 +21,7 @@ import org.slf4j.LoggerFactory;
  * {@link #commit} writes and syncs.
  *
  * <p>The index runs ahead of the disk, so reads commit first, and after any {@link IOException} the
- * journal must only be closed. {@link FailStop} sees to that.
+ * journal must only be closed. The plugin sees to that.
  */
 public final class Journal implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
@@ -49,12 +50,15 @@ public final class Journal implements Closeable {
   private Journal(Disk disk, Segments.Limits limits, LongSupplier salts, Recovery recovery) {
     this.limits = limits;
     this.segments = new Segments(disk, limits, salts, recovery);
-    this.index = recovery.index;
+    this.index = recovery.index();
     this.frame = new FrameBuilder(disk);
-    this.nextFrame = recovery.nextFrame;
+    this.nextFrame = recovery.nextFrame();
   }
 
-  /** Opens a locked directory, which may be empty. */
+  /**
+   * Opens a locked directory, which may be empty. One of an earlier format gets a new manifest,
+   * which closes its segments where their frames end, and then a new segment.
+   */
   public static Journal open(Disk disk, Segments.Limits limits, LongSupplier salts)
       throws IOException {
     var recovery = new Recovery(disk);
@@ -64,6 +68,10 @@ public final class Journal implements Closeable {
       makeDurable(disk, recovery);
       var journal = new Journal(disk, limits, salts, recovery);
       files = journal;
+      if (!recovery.format().equals(OptionalInt.of(FileHeader.FORMAT))) {
+        journal.segments.writeManifest();
+      }
+      journal.segments.adopt(recovery.unlisted());
       journal.rearrange();
       files = () -> {};
       return journal;
@@ -74,13 +82,10 @@ public final class Journal implements Closeable {
 
   /** A killed process leaves unsynced changes readable, and they are about to be believed. */
   private static void makeDurable(Disk disk, Recovery recovery) throws IOException {
-    if (!recovery.hasManifest) {
-      Manifest.write(disk, List.of());
-    }
     disk.syncDirectory();
-    if (!recovery.segments.isEmpty()) {
-      Segment last = recovery.segments.get(recovery.segments.size() - 1);
-      if (recovery.torn) {
+    if (!recovery.segments().isEmpty()) {
+      Segment last = recovery.segments().get(recovery.segments().size() - 1);
+      if (recovery.isTorn()) {
         LOG.warn(
             "Dropped an unfinished write at offset {} of {}/{}",
             last.end(),
@@ -159,7 +164,8 @@ public final class Journal implements Closeable {
       return;
     }
     Segment active = segments.active();
-    active.append(frame.finish(active, nextFrame++), limits.segmentSize());
+    active.prepareFor(frame.layoutIn(active).size(), limits.segmentSize());
+    active.append(frame.finish(active, nextFrame++));
     if (spaceFreed || segments.needsAnother()) {
       rearrange();
     }

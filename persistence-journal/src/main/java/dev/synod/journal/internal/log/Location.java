@@ -6,16 +6,21 @@ package dev.synod.journal.internal.log;
  */
 final class Location {
   final Segment segment;
-  final long offset;
+  final Frame frame;
+
+  /** Counted from the start of the frame. */
+  final int position;
+
   final int length;
   final int checksum;
 
   /** False once the record is deleted or superseded. Only its segment changes this. */
   boolean live;
 
-  Location(Segment segment, long offset, int length, int checksum) {
+  Location(Segment segment, Frame frame, int position, int length, int checksum) {
     this.segment = segment;
-    this.offset = offset;
+    this.frame = frame;
+    this.position = position;
     this.length = length;
     this.checksum = checksum;
   }

@@ -3,12 +3,14 @@ package dev.synod.journal.internal.log;
 import dev.synod.journal.StorageException;
 import dev.synod.journal.internal.disk.Bytes;
 import dev.synod.journal.internal.disk.Disk;
+import dev.synod.journal.internal.disk.Encoder;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.regex.Pattern;
 
@@ -17,16 +19,20 @@ public final class Segment implements Closeable {
   static final int PAGE = 4096;
 
   private static final Pattern NAME = Pattern.compile("segment-([0-9]{8}|[1-9][0-9]{8,17})");
-  private static final int MOST_ZEROS_AT_ONCE = 1 << 20;
+  private static final int SMALLEST_PREPARATION = 64 << 10;
+  private static final int LARGEST_PREPARATION = 1 << 20;
 
   /** Past this size, writing a frame's space twice costs as much as the sync that it saves. */
-  private static final int LARGEST_FRAME_WORTH_ZEROS = 64 << 10;
+  private static final int LARGEST_FRAME_WORTH_PREPARING = 64 << 10;
 
   private final Disk disk;
   private final Disk.File file;
   private final Manifest.Listing listing;
+  private final SegmentFormat format;
   private final Queue<Location> records = new ArrayDeque<>();
   private long fileSize;
+  private long prepared;
+  private long preparedBeforeLastFrame;
   private long end;
   private long lastFrame;
   private long liveBytes;
@@ -35,11 +41,14 @@ public final class Segment implements Closeable {
     this.disk = disk;
     this.file = file;
     this.listing = listing;
+    this.format = listing.segmentFormat();
+    this.preparedBeforeLastFrame = listing.block();
   }
 
   /** Opens the file, with no frames known yet. */
-  static Segment open(Disk disk, Manifest.Listing listing) throws IOException {
+  static Segment open(Disk disk, Manifest.Listing listing, long prepared) throws IOException {
     var segment = new Segment(disk, disk.open(name(listing.fileNumber())), listing);
+    segment.prepared = prepared;
     try {
       segment.fileSize = segment.file.size();
       return segment;
@@ -70,7 +79,12 @@ public final class Segment implements Closeable {
   }
 
   Manifest.Listing listing() {
-    return new Manifest.Listing(fileNumber(), salt(), listing.firstFrame(), block(), end);
+    return new Manifest.Listing(
+        fileNumber(), salt(), listing.firstFrame(), block(), end, listing.format());
+  }
+
+  SegmentFormat format() {
+    return format;
   }
 
   long salt() {
@@ -95,38 +109,60 @@ public final class Segment implements Closeable {
     return lastFrame;
   }
 
-  int padded(int frameBytes) {
-    return (frameBytes + block() - 1) & -block();
+  /** Every sector below this offset has a stamp that is synced. */
+  long prepared() {
+    return prepared;
   }
 
-  void advance(int paddedBytes) {
+  /** What {@link #prepared} was when the last recovered frame, or else the listing, was written. */
+  long preparedBeforeLastFrame() {
+    return preparedBeforeLastFrame;
+  }
+
+  /** Takes in a whole frame. The space after it is prepared anew, since nothing has checked it. */
+  void recover(FrameHeader header) {
+    preparedBeforeLastFrame = header.prepared();
+    advance(format.frameBytes(header.length()));
+  }
+
+  private void advance(int frameBytes) {
     lastFrame = end;
-    end += paddedBytes;
+    end += frameBytes;
+    prepared = Math.max(prepared, end);
   }
 
-  /** Writes a frame and syncs it. The file grows by itself, up to about its full size. */
-  void append(ByteBuffer frame, long fullSize) throws IOException {
+  /** Writes a frame and syncs it. */
+  void append(ByteBuffer frame) throws IOException {
     int bytes = frame.remaining();
     file.write(end, frame);
-    if (end + bytes > fileSize) {
-      fileSize = end + bytes;
-      if (bytes <= LARGEST_FRAME_WORTH_ZEROS) {
-        preallocate(fullSize);
-      }
-    }
+    fileSize = Math.max(fileSize, end + bytes);
     file.sync();
     advance(bytes);
   }
 
-  /** A sync within space already written has no metadata to commit, and takes half the time. */
-  private void preallocate(long fullSize) throws IOException {
-    long step = Math.min(Math.max(fileSize, Bytes.MAX_ZEROS), MOST_ZEROS_AT_ONCE);
-    long target = Math.min(fileSize + step, fullSize);
-    while (fileSize < target) {
-      int bytes = (int) Math.min(target - fileSize, Bytes.MAX_ZEROS);
-      file.write(fileSize, Bytes.zeros(bytes));
-      fileSize += bytes;
+  /**
+   * Stamps blank sectors under the next frame and beyond it, in steps, up to about the full size. A
+   * sync within space already written has no metadata to commit, and takes half the time. And no
+   * crash leaves zeros or the end of the file there, so recovery knows either for damage.
+   */
+  void prepareFor(int frameBytes, long fullSize) throws IOException {
+    long needed = end + frameBytes + block();
+    if (needed <= prepared || frameBytes > LARGEST_FRAME_WORTH_PREPARING) {
+      return;
     }
+    long step = Math.min(Math.max(prepared, SMALLEST_PREPARATION), LARGEST_PREPARATION);
+    long target = Math.max(needed, Math.min(prepared + step, fullSize + block()) & -block());
+    var blanks = ByteBuffer.allocate((int) Math.min(target - prepared, SMALLEST_PREPARATION));
+    for (long offset = prepared; offset < target; offset += blanks.capacity()) {
+      int bytes = (int) Math.min(target - offset, blanks.capacity());
+      for (int at = 0; at < bytes; at += FrameLayout.sector(block())) {
+        blanks.putLong(at, Stamp.of(Stamp.BLANK, offset + at));
+      }
+      file.write(offset, blanks.slice(0, bytes));
+    }
+    fileSize = Math.max(fileSize, target);
+    file.sync();
+    prepared = target;
   }
 
   /** Makes the end of the log as durable as it looks, whatever befell the last process. */
@@ -135,11 +171,23 @@ public final class Segment implements Closeable {
     if (end > 0) {
       file.write(lastFrame, read(lastFrame, (int) (end - lastFrame)));
     }
-    // A later torn write could otherwise happen to complete an unfinished frame.
-    if (end < fileSize) {
-      file.write(end, Bytes.zeros((int) Math.min(fileSize - end, FrameHeader.BYTES)));
+    // An unfinished frame is dropped for good.
+    ByteBuffer blank = format.blank(end);
+    if (end + blank.remaining() <= fileSize) {
+      file.write(end, blank);
     }
     file.sync();
+  }
+
+  /** The header at this offset, if there is an intact one from this use of the file. */
+  Optional<FrameHeader> headerAt(long offset) throws IOException {
+    if (offset + format.headerBytes() > fileSize) {
+      return Optional.empty();
+    }
+    return format
+        .header(read(offset, format.headerBytes()))
+        .filter(header -> header.salt() == salt())
+        .filter(header -> header.length() >= 0 && header.length() <= Encoder.MAX_BYTES);
   }
 
   ByteBuffer read(long offset, int length) throws IOException {
@@ -150,15 +198,15 @@ public final class Segment implements Closeable {
   }
 
   ByteBuffer read(Location record) throws IOException {
-    ByteBuffer bytes = read(record.offset, record.length);
+    ByteBuffer bytes = format.read(this, record);
     if (Bytes.checksum(bytes.duplicate()) != record.checksum) {
-      throw damaged(record.offset, "a record fails its checksum");
+      throw damaged(record.frame.offset + record.position, "a record fails its checksum");
     }
     return bytes;
   }
 
   StorageException.Damaged damaged(long offset, String problem) {
-    return new StorageException.Damaged(disk, name(), offset, problem);
+    return disk.damaged(name(), offset, problem);
   }
 
   public long liveBytes() {

@@ -1,10 +1,13 @@
 package dev.synod.journal.internal.log;
 
+import dev.synod.journal.internal.disk.Bytes;
 import dev.synod.journal.internal.disk.Disk;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
@@ -30,11 +33,14 @@ public final class Segments implements Closeable {
     }
   }
 
+  /** A file that waits to be used again, and how much of it is known to be prepared. */
+  private record Spare(long fileNumber, long prepared) {}
+
   private final Disk disk;
   private final Limits limits;
   private final LongSupplier salts;
   private final List<Segment> listed;
-  private final Deque<Long> spares;
+  private final Deque<Spare> spares = new ArrayDeque<>();
   private long highestFileNumber;
 
   /** Takes over the recovered segments. */
@@ -42,11 +48,31 @@ public final class Segments implements Closeable {
     this.disk = disk;
     this.limits = limits;
     this.salts = salts;
-    this.listed = new ArrayList<>(recovery.segments);
-    this.spares = new ArrayDeque<>(recovery.spares);
-    this.highestFileNumber =
-        Stream.concat(listed.stream().map(Segment::fileNumber), spares.stream())
-            .reduce(0L, Math::max);
+    this.listed = new ArrayList<>(recovery.segments());
+    this.highestFileNumber = recovery.highestFileNumber();
+  }
+
+  /** Keeps as spares the files that the manifest does not list, or deletes them. */
+  void adopt(Collection<Long> unlisted) throws IOException {
+    for (long fileNumber : unlisted) {
+      if (isStampedLikeNewSegments(Segment.name(fileNumber))) {
+        spares.add(new Spare(fileNumber, 0));
+      } else {
+        disk.delete(Segment.name(fileNumber));
+      }
+    }
+  }
+
+  /** Only then does a torn frame leave sectors that can be known as old. */
+  private boolean isStampedLikeNewSegments(String name) throws IOException {
+    int sector = FrameLayout.sector(limits.block());
+    try (var file = disk.open(name)) {
+      if (file.size() < sector + Stamp.BYTES) {
+        return false;
+      }
+      ByteBuffer start = Bytes.read(file, 0, sector + Stamp.BYTES);
+      return Stamp.isIntact(start.getLong(0), 0) && Stamp.isIntact(start.getLong(sector), sector);
+    }
   }
 
   /** The segment that takes the next frame. */
@@ -55,7 +81,9 @@ public final class Segments implements Closeable {
   }
 
   boolean needsAnother() {
-    return listed.isEmpty() || active().end() >= limits.segmentSize;
+    return listed.isEmpty()
+        || active().format() instanceof FormatOne
+        || active().end() >= limits.segmentSize;
   }
 
   /**
@@ -65,10 +93,13 @@ public final class Segments implements Closeable {
   void rearrange(long nextFrame) throws IOException {
     boolean started = needsAnother();
     if (started) {
-      long fileNumber = spares.isEmpty() ? createFile() : spares.pop();
+      Spare spare = spares.isEmpty() ? new Spare(createFile(), 0) : spares.pop();
       var listing =
-          new Manifest.Listing(fileNumber, salts.getAsLong(), nextFrame, limits.block(), 0);
-      listed.add(Segment.open(disk, listing));
+          new Manifest.Listing(
+              spare.fileNumber, salts.getAsLong(), nextFrame, limits.block(), 0, FormatTwo.NUMBER);
+      listed.add(Segment.open(disk, listing, spare.prepared));
+      // Recovery relies on the first block of every listed segment.
+      active().prepareFor(0, limits.segmentSize);
     }
     List<Segment> dead = full().filter(segment -> segment.liveBytes() == 0).toList();
     if (started || !dead.isEmpty()) {
@@ -76,25 +107,28 @@ public final class Segments implements Closeable {
       for (Segment segment : dead) {
         segment.close();
       }
-      Manifest.write(disk, listed.stream().map(Segment::listing).toList());
+      writeManifest();
     }
     for (Segment segment : dead) {
-      if (segment.fileSize() > 2L * limits.segmentSize) {
+      if (segment.fileSize() > 2L * limits.segmentSize
+          || !segment.format().equals(new FormatTwo(limits.block()))) {
         disk.delete(segment.name());
       } else {
-        spares.push(segment.fileNumber());
+        spares.push(new Spare(segment.fileNumber(), segment.prepared()));
       }
     }
     while (spares.size() > limits.spareSegments) {
-      disk.delete(Segment.name(spares.removeLast()));
+      disk.delete(Segment.name(spares.removeLast().fileNumber));
     }
+  }
+
+  void writeManifest() throws IOException {
+    Manifest.write(disk, listed.stream().map(Segment::listing).toList());
   }
 
   private long createFile() throws IOException {
     long fileNumber = ++highestFileNumber;
-    try (var file = disk.create(Segment.name(fileNumber))) {
-      file.sync();
-    }
+    disk.create(Segment.name(fileNumber)).close();
     // The manifest must never name a file that a crash could take away.
     disk.syncDirectory();
     return fileNumber;

@@ -2,7 +2,6 @@ package dev.synod.journal.internal.snapshot;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.synod.journal.StorageException;
 import dev.synod.journal.internal.disk.Bytes;
 import dev.synod.journal.internal.disk.Disk;
 import dev.synod.journal.internal.disk.Encoder;
@@ -20,6 +19,7 @@ import java.util.zip.CRC32C;
  * The header of a snapshot's file. The state fills the rest of the file.
  *
  * @param description what the plugin needs to deserialize the state
+ * @param laterFields whatever a later version has added to the header
  */
 public record SnapshotFile(
     String persistenceId,
@@ -27,7 +27,8 @@ public record SnapshotFile(
     long timestamp,
     ByteBuffer description,
     int stateLength,
-    int stateChecksum) {
+    int stateChecksum,
+    ByteBuffer laterFields) {
 
   private static final Pattern NAME = Pattern.compile("[0-9a-f]{32}-[0-9]{19}");
   private static final int VERIFIED_AT_ONCE = 1 << 20;
@@ -40,7 +41,7 @@ public record SnapshotFile(
     }
     int checksum = Bytes.checksum(ByteBuffer.wrap(state));
     return new SnapshotFile(
-        persistenceId, sequenceNr, timestamp, description, state.length, checksum);
+        persistenceId, sequenceNr, timestamp, description, state.length, checksum, Bytes.zeros(0));
   }
 
   /** Names of one persistence id sort together, by sequence number. */
@@ -70,17 +71,18 @@ public record SnapshotFile(
     out.putField(description.duplicate());
     out.putInt(stateLength);
     out.putInt(stateChecksum);
+    out.reserve(laterFields.remaining()).put(laterFields.duplicate());
     return out.from(0);
   }
 
   public static SnapshotFile read(Disk disk, String name) throws IOException {
     try (var file = disk.open(name)) {
-      SnapshotFile header = FileHeader.read(disk, name, file, SnapshotFile::decode);
+      SnapshotFile header = FileHeader.read(disk, name, file, (format, body) -> decode(body));
       if (!header.name().equals(name)) {
-        throw new StorageException.Damaged(disk, name, 0, "it holds another snapshot");
+        throw disk.damaged(name, 0, "it holds another snapshot");
       }
       if (header.stateLength < 0 || file.size() != header.stateOffset() + header.stateLength) {
-        throw new StorageException.Damaged(disk, name, header.stateOffset(), "its length is wrong");
+        throw disk.damaged(name, header.stateOffset(), "its length is wrong");
       }
       return header;
     }
@@ -88,7 +90,13 @@ public record SnapshotFile(
 
   private static SnapshotFile decode(ByteBuffer in) {
     return new SnapshotFile(
-        Bytes.text(in), in.getLong(), in.getLong(), Bytes.field(in), in.getInt(), in.getInt());
+        Bytes.text(in),
+        in.getLong(),
+        in.getLong(),
+        Bytes.field(in),
+        in.getInt(),
+        in.getInt(),
+        in.slice());
   }
 
   byte[] readState(Disk disk) throws IOException {
@@ -113,7 +121,7 @@ public record SnapshotFile(
       }
     }
     if ((int) crc.getValue() != stateChecksum) {
-      throw new StorageException.Damaged(disk, name(), offset, "the state fails its checksum");
+      throw disk.damaged(name(), offset, "the state fails its checksum");
     }
   }
 

@@ -51,19 +51,32 @@ class JournalCrashTest {
 
   @Test
   void survivesMishapAfterMishapAlsoWhileRecovering() throws IOException {
-    Mishap[] mishaps = Mishap.values();
     for (int seed = 0; seed < 40 * SEEDS; seed++) {
-      var run = new Run(seed, "many mishaps");
-      var chance = new SplittableRandom(seed);
-      for (int round = 0; round < 40; round++) {
-        mishaps[chance.nextInt(mishaps.length)].strike(run.disk, chance.nextInt(200), chance);
-        run.work(20);
-        if (chance.nextBoolean()) {
-          run.disk.cutPower(chance);
-        }
-      }
-      run.restartAndCheck();
+      suffer(new Run(seed, "many mishaps"), seed, 40);
     }
+  }
+
+  /** Large frames lengthen their files, and so tear over zeros and the end of the file. */
+  @Test
+  void survivesThemWithRealSectorsAndLargeFrames() throws IOException {
+    var limits = new Segments.Limits(256 << 10, 1);
+    for (int seed = 0; seed < 3 * SEEDS; seed++) {
+      suffer(new Run(seed, "large frames", new MemoryDisk("journal"), limits), seed, 15);
+    }
+  }
+
+  private static void suffer(Run run, int seed, int rounds) throws IOException {
+    Mishap[] mishaps = Mishap.values();
+    var chance = new SplittableRandom(seed);
+    for (int round = 0; round < rounds; round++) {
+      Mishap mishap = mishaps[chance.nextInt(mishaps.length)];
+      mishap.strikeAChange(run.disk, chance.nextInt(60), chance);
+      run.work(20);
+      if (chance.nextBoolean()) {
+        run.disk.cutPower(chance);
+      }
+    }
+    run.restartAndCheck();
   }
 
   @Test
@@ -107,13 +120,20 @@ class JournalCrashTest {
   }
 
   private static final class Run {
-    final MemoryDisk disk = new MemoryDisk("journal");
+    final MemoryDisk disk;
+    private final Segments.Limits limits;
     private final SplittableRandom random;
     private final String description;
     private Contents certain = Contents.empty();
     private Contents attempted = certain;
 
     Run(long seed, String mishap) {
+      this(seed, mishap, Fixtures.tinyDisk(), Fixtures.TINY);
+    }
+
+    Run(long seed, String mishap, MemoryDisk disk, Segments.Limits limits) {
+      this.disk = disk;
+      this.limits = limits;
       this.random = new SplittableRandom(seed);
       this.description = "seed " + seed + ", " + mishap;
     }
@@ -125,7 +145,7 @@ class JournalCrashTest {
 
     private Journal restart() throws IOException {
       disk.killProcess();
-      var journal = Journal.open(disk.mount(), Fixtures.TINY, random::nextLong);
+      var journal = Journal.open(disk.mount(), limits, random::nextLong);
       var found = Contents.of(journal);
       if (!found.equals(attempted)) {
         assertThat(found).as(description).isEqualTo(certain);
@@ -167,6 +187,9 @@ class JournalCrashTest {
       List<Journal.Event> events = new ArrayList<>();
       for (int count = 1 + random.nextInt(2); count > 0; count--) {
         int size = id.equals("idle") ? 5 : random.nextInt(random.nextInt(10) == 0 ? 2500 : 300);
+        if (limits.segmentSize() > Fixtures.TINY.segmentSize() && id.equals("hot")) {
+          size *= 100;
+        }
         // Often the same bytes as a write that was torn, so that the two could be mistaken.
         String text = (random.nextBoolean() ? "x" : "y").repeat(size / 100 * 100);
         events.add(Fixtures.event(++highest, text));

@@ -13,8 +13,12 @@ import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
 import dev.synod.journal.Fixtures;
 import dev.synod.journal.StorageException;
+import dev.synod.journal.internal.disk.Bytes;
+import dev.synod.journal.internal.disk.Encoder;
+import dev.synod.journal.internal.disk.FileHeader;
 import dev.synod.journal.internal.disk.MemoryDisk;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,9 +33,9 @@ class JournalDamageTest {
   }
 
   @Test
-  void everyFlippedBitBeforeTheLastFrameIsReportedWithItsFileAndFrame() throws IOException {
+  void everyFlippedBitIsReportedWithItsFileAndFrame() throws IOException {
     var disk = journalOf(11);
-    for (int frame = 0; frame < 10; frame++) {
+    for (int frame = 0; frame < 11; frame++) {
       String file = Segment.name(1 + frame / 8);
       long offset = frame % 8 * (long) FRAME;
       for (long bit = 8 * offset; bit < 8 * (offset + FRAME); bit++) {
@@ -61,35 +65,46 @@ class JournalDamageTest {
     lines.start();
     logger.addAppender(lines);
     try {
-      for (int offset = 0; offset < FRAME; offset++) {
-        var disk = journalOf(3);
-        disk.flipBit(Segment.name(1), 8L * (2 * FRAME + offset));
-        lines.list.clear();
+      var disk = Fixtures.tornJournal();
 
-        assertThat(events(open(disk), "a")).containsOnlyKeys(1L, 2L);
-        store(open(disk), "a", "anew");
+      assertThat(events(open(disk), "a")).containsOnlyKeys(1L, 2L);
+      store(open(disk), "a", "anew");
 
-        assertThat(events(open(disk), "a")).containsEntry(3L, "anew");
-        assertThat(lines.list)
-            .map(ILoggingEvent::getFormattedMessage)
-            .containsExactly(
-                "Dropped an unfinished write at offset 256 of journal/segment-00000001");
-      }
+      assertThat(events(open(disk), "a")).containsEntry(3L, "anew");
+      assertThat(lines.list)
+          .map(ILoggingEvent::getFormattedMessage)
+          .containsExactly("Dropped an unfinished write at offset 256 of journal/segment-00000001");
     } finally {
       logger.detachAppender(lines);
     }
   }
 
   @Test
-  void aDroppedFrameStaysDroppedEvenIfALaterTornWriteCompletesIt() throws IOException {
-    var disk = journalOf(3);
-    long bit = 8L * (2 * FRAME + 60);
-    disk.flipBit(Segment.name(1), bit);
+  void aDroppedFrameStaysDroppedEvenIfItsMissingSectorTurnsUp() throws IOException {
+    var whole = journalOf(2);
+    store(open(whole), "a", "torn" + ".".repeat(40));
+    byte[] sector = Arrays.copyOfRange(Fixtures.read(whole, Segment.name(1)), 320, 384);
+    var disk = Fixtures.tornJournal();
     assertThat(events(open(disk), "a")).containsOnlyKeys(1L, 2L);
 
-    disk.flipBit(Segment.name(1), bit);
+    Fixtures.overwrite(disk, Segment.name(1), 320, sector);
 
     assertThat(events(open(disk), "a")).containsOnlyKeys(1L, 2L);
+  }
+
+  @Test
+  void aLastFrameThatTheManifestRecordsIsNeverTakenForTorn() throws IOException {
+    var disk = journalOf(8);
+    String file = Segment.name(2);
+    byte[] before = Fixtures.read(disk, file);
+    try (var journal = open(disk)) {
+      // This frame makes the first segment dead, and the manifest that frees it records the frame.
+      journal.delete("a", 8);
+      journal.commit();
+    }
+    Fixtures.replace(disk, file, before);
+
+    assertThat(damageOf(disk)).hasMessageContainingAll(file, "had been synced");
   }
 
   @ParameterizedTest
@@ -140,14 +155,30 @@ class JournalDamageTest {
   }
 
   @Test
+  void aManifestAndItsListingsMayGainFields() throws IOException {
+    var disk = journalOf(11);
+    var in = ByteBuffer.wrap(Fixtures.bodyOf(Fixtures.read(disk, Manifest.NAME)));
+    var out = Encoder.onHeap();
+    out.putInt(in.getInt());
+    while (in.hasRemaining()) {
+      ByteBuffer listing = Bytes.field(in);
+      out.putField(ByteBuffer.allocate(listing.remaining() + 8).put(listing).putLong(-1).flip());
+    }
+    out.putText("a later field");
+    Fixtures.replace(disk, Manifest.NAME, FileHeader.wrap(out.from(0)).array());
+
+    assertThat(events(open(disk), "a")).hasSize(11);
+  }
+
+  @Test
   void aNewerFormatIsRefusedAndLeftAlone() throws IOException {
     var disk = journalOf(3);
-    byte[] newer = Fixtures.withFormat(Fixtures.read(disk, Manifest.NAME), 2);
+    byte[] newer = Fixtures.withFormat(Fixtures.read(disk, Manifest.NAME), 3);
     Fixtures.replace(disk, Manifest.NAME, newer);
 
     assertThatThrownBy(() -> open(disk))
         .isInstanceOf(StorageException.NewerFormat.class)
-        .hasMessageContainingAll("format 2", "only format 1");
+        .hasMessageContainingAll("format 3", "up to format 2");
     assertThat(Fixtures.read(disk, Manifest.NAME)).isEqualTo(newer);
   }
 }

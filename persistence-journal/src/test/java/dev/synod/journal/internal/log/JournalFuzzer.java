@@ -17,7 +17,7 @@ import java.util.List;
  * checksums, without which the fuzzer would never reach what lies behind them.
  */
 public final class JournalFuzzer {
-  public static final int MODES = 4;
+  public static final int MODES = 5;
 
   private JournalFuzzer() {}
 
@@ -34,7 +34,11 @@ public final class JournalFuzzer {
       case 1 ->
           Fixtures.replace(disk, Manifest.NAME, FileHeader.wrap(ByteBuffer.wrap(bytes)).array());
       case 2 -> Fixtures.replace(disk, Segment.name(1), bytes);
-      default -> Fixtures.replace(disk, Segment.name(1), frameOf(disk, bytes));
+      case 3 -> Fixtures.replace(disk, Segment.name(1), frameOf(disk, bytes));
+      default -> {
+        byte[] manifest = FileHeader.wrap(ByteBuffer.wrap(bytes)).array();
+        Fixtures.replace(disk, Manifest.NAME, Fixtures.withFormat(manifest, FormatOne.NUMBER));
+      }
     }
     try {
       Fixtures.open(disk).close();
@@ -51,17 +55,20 @@ public final class JournalFuzzer {
   }
 
   private static byte[] frameOf(MemoryDisk disk, byte[] body) throws IOException {
-    try (var segment = Segment.open(disk.mount(), Manifest.read(disk.mount()).get(0))) {
+    try (var segment =
+        Segment.open(disk.mount(), Manifest.read(disk.mount()).listings().get(0), 0)) {
       List<Location> records = new ArrayList<>();
       var in = ByteBuffer.wrap(body);
       while (in.remaining() >= Integer.BYTES
           && Integer.compareUnsigned(in.getInt(in.position()), in.remaining() - Integer.BYTES)
               <= 0) {
-        records.add(new Location(segment, 0, 0, Bytes.checksum(Bytes.field(in))));
+        records.add(new Location(segment, new Frame(0, 0), 0, 0, Bytes.checksum(Bytes.field(in))));
       }
-      var frame = ByteBuffer.allocate(segment.padded(FrameHeader.BYTES + body.length));
-      new FrameHeader(segment.salt(), 1, body.length, FrameHeader.contentsOf(records)).write(frame);
-      return frame.put(FrameHeader.BYTES, body).array();
+      var layout = new FrameLayout(segment.block(), body.length);
+      var frame = ByteBuffer.allocate(layout.size()).put(FrameHeader.END, body);
+      int contents = FrameHeader.contentsOf(records);
+      layout.pack(frame, new FrameHeader(segment.salt(), 1, 0, body.length, contents), 0);
+      return frame.array();
     }
   }
 }

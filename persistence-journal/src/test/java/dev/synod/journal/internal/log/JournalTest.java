@@ -6,6 +6,7 @@ import static dev.synod.journal.Fixtures.open;
 import static dev.synod.journal.Fixtures.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.synod.journal.Fixtures;
 import dev.synod.journal.internal.disk.Encoder;
 import dev.synod.journal.internal.disk.Faults.Operation;
 import dev.synod.journal.internal.disk.Faults.Outcome;
@@ -39,6 +40,12 @@ class JournalTest {
       journal.commit();
     }
     assertThat(journal.isCompacting()).isFalse();
+  }
+
+  private static int frameBytes(String id, int eventSize) {
+    int fieldsAndLengths = 21;
+    return new FrameLayout(Fixtures.TINY.block(), fieldsAndLengths + id.length() + eventSize)
+        .size();
   }
 
   private Journal afterPowerCut() throws IOException {
@@ -87,7 +94,7 @@ class JournalTest {
     journal.replay("a", 5, 4, 10, (nr, bytes) -> seen.add(nr));
 
     assertThat(seen).containsExactly(40L, 41L, 42L, 90L, 91L);
-    assertThat(operations).hasSize(5);
+    assertThat(operations).as("each record, and any bytes under stamps").hasSizeBetween(5, 10);
   }
 
   @Test
@@ -183,7 +190,7 @@ class JournalTest {
       if (i == 100) {
         recordOperations();
       }
-      store(journal, "hot", "x".repeat(200));
+      store(journal, "hot", "x".repeat(160));
       if (i % 8 == 0) {
         journal.delete("hot", i);
       }
@@ -199,7 +206,6 @@ class JournalTest {
   @ValueSource(ints = {0, 30, 200, 480, 520, 1100})
   void compactionEndsAndCopiesNoMoreThanWasWritten(int eventSize) throws IOException {
     var journal = open(disk);
-    recordOperations();
     for (int i = 0; i < 200; i++) {
       store(journal, "kept", "x".repeat(eventSize));
       store(journal, "deleted", "x".repeat(2 * eventSize));
@@ -207,7 +213,8 @@ class JournalTest {
     journal.delete("deleted", 200);
     settle(journal);
 
-    assertThat(Collections.frequency(operations, Operation.READ)).isLessThanOrEqualTo(400);
+    long written = 200L * (frameBytes("kept", eventSize) + frameBytes("deleted", 2 * eventSize));
+    assertThat(disk.bytesRead()).isLessThanOrEqualTo(written);
     assertThat(events(afterPowerCut(), "kept")).hasSize(200);
   }
 }

@@ -13,9 +13,12 @@ import dev.synod.journal.internal.disk.Faults;
 import dev.synod.journal.internal.disk.FileHeader;
 import dev.synod.journal.internal.disk.MemoryDisk;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.TreeSet;
 import org.apache.pekko.persistence.SnapshotSelectionCriteria;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -100,10 +103,45 @@ class SnapshotsTest {
     var snapshots = Snapshots.open(disk.mount());
     save(snapshots, "a", 1, "state");
     String name = SnapshotFile.name("a", 1);
-    Fixtures.replace(disk, name, Fixtures.withFormat(Fixtures.read(disk, name), 2));
+    Fixtures.replace(disk, name, Fixtures.withFormat(Fixtures.read(disk, name), 3));
 
     assertThatThrownBy(() -> snapshots.load("a", LATEST))
         .hasCauseInstanceOf(StorageException.NewerFormat.class);
+  }
+
+  @Test
+  void aHeaderMayGainFields() throws IOException {
+    var snapshots = Snapshots.open(disk.mount());
+    save(snapshots, "a", 1, "state");
+    String name = SnapshotFile.name("a", 1);
+    byte[] body = Fixtures.bodyOf(Fixtures.read(disk, name));
+    ByteBuffer longer = FileHeader.wrap(ByteBuffer.wrap(Arrays.copyOf(body, body.length + 11)));
+    var file = ByteBuffer.allocate(longer.remaining() + 5).put(longer).put("state".getBytes(UTF_8));
+    Fixtures.replace(disk, name, file.array());
+
+    assertThat(load(snapshots, "a", LATEST)).isEqualTo("state");
+  }
+
+  @Test
+  void amongThousandsOfSnapshotsEachRequestTouchesOnlyItsOwnFile() throws IOException {
+    var snapshots = Snapshots.open(disk.mount());
+    for (int nr = 1; nr <= 3000; nr++) {
+      save(snapshots, "a", nr, "part " + nr);
+    }
+    Set<String> touched = new TreeSet<>();
+    disk.setFaults(
+        (operation, file) -> {
+          touched.add(file);
+          return Faults.Outcome.SUCCEED;
+        });
+    var exactly = SnapshotSelectionCriteria.create(1500, Long.MAX_VALUE, 1500, 0);
+
+    assertThat(load(snapshots, "a", exactly)).isEqualTo("part 1500");
+    snapshots.delete("a", exactly);
+    assertThat(load(snapshots, "a", exactly)).isEqualTo("none");
+    save(snapshots, "a", 1500, "again");
+
+    assertThat(touched).containsOnly("", FileHeader.STAGED, SnapshotFile.name("a", 1500));
   }
 
   @ParameterizedTest

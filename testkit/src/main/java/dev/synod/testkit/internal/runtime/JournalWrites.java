@@ -3,6 +3,7 @@ package dev.synod.testkit.internal.runtime;
 import dev.synod.journal.internal.disk.Disk;
 import dev.synod.journal.internal.disk.MemoryDisk;
 import java.io.Closeable;
+import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -11,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Learns where the frames of the journal's latest segment lie by watching them being written. A
- * frame is any synced write to a segment that is not all zeros.
+ * frame is any synced write to a segment that does not begin with a blank sector.
  */
 final class JournalWrites {
-  private record Frame(String file, long position, int lengthWithoutPadding) {}
+  private record Frame(String file, long position, int length) {}
 
   private final List<Frame> frames = new ArrayList<>();
 
@@ -26,12 +27,14 @@ final class JournalWrites {
     frames.clear();
   }
 
-  boolean flipBitBeforeLast(MemoryDisk disk, Chance chance) {
-    if (frames.size() < 2 || !disk.sizes().containsKey(frames.get(0).file())) {
+  boolean flipBit(MemoryDisk disk, Chance chance) {
+    if (frames.isEmpty() || !disk.sizes().containsKey(frames.get(0).file())) {
       return false;
     }
-    Frame frame = frames.remove(chance.nextInt(frames.size() - 1));
-    long bit = chance.nextLong(8L * frame.lengthWithoutPadding());
+    // The last frame is the hard case: it must not pass for a torn write.
+    int last = frames.size() - 1;
+    Frame frame = frames.remove(chance.happens(0.5) ? last : chance.nextInt(frames.size()));
+    long bit = chance.nextLong(8L * frame.length());
     disk.flipBit(frame.file(), 8 * frame.position() + bit);
     return true;
   }
@@ -110,13 +113,9 @@ final class JournalWrites {
 
     @Override
     public void write(long position, ByteBuffer source) throws IOException {
-      // A frame begins with its segment's random salt.
-      if (source.remaining() >= Long.BYTES && source.getLong(source.position()) != 0) {
-        int end = source.limit();
-        while (source.get(end - 1) == 0) {
-          end--;
-        }
-        unsynced = new Frame(name, position, end - source.position());
+      // A sector begins with the tag of its frame, which is zero if it is blank.
+      if (source.getInt(source.position()) != 0) {
+        unsynced = new Frame(name, position, source.remaining());
       }
       file.write(position, source);
     }

@@ -117,10 +117,10 @@ public final class SimulatedDisk {
     note("old copy restored");
   }
 
-  /** Flips a bit in a synced journal frame that another follows. False if there is none yet. */
+  /** Flips a bit in a synced journal frame, often the last. False if there is none yet. */
   public boolean flipBitBeforeLastFrame() {
     requireUnused();
-    boolean flipped = journalWrites.flipBitBeforeLast(directory(JOURNAL), chance);
+    boolean flipped = journalWrites.flipBit(directory(JOURNAL), chance);
     if (flipped) {
       note("bit flipped");
     }

@@ -16,6 +16,7 @@ import org.apache.pekko.actor.Props;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.actor.typed.javadsl.Receive;
 import org.apache.pekko.persistence.AbstractPersistentActor;
 import org.apache.pekko.persistence.RuntimePluginConfig;
 import org.junit.jupiter.api.BeforeEach;
@@ -110,7 +111,7 @@ class StorageTest {
   }
 
   @Test
-  void aFlippedBitBeforeTheLastFrameStopsRecovery() {
+  void aFlippedBitInAnyFrameStopsRecovery() {
     for (int seed = 0; seed < 20; seed++) {
       storeAb(seed);
       append("cde");
