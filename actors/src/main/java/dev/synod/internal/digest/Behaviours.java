@@ -16,6 +16,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
+import java.util.Spliterator;
 import java.util.concurrent.PriorityBlockingQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +40,7 @@ final class Behaviours {
           ? Wording.retyped(original, copy)
           : null;
     }
-    if (original instanceof Object[] && copy instanceof Collection) {
+    if (original instanceof Object[] && !(copy instanceof Object[]) && copy != Pair.MISSING) {
       return Wording.retyped(original, copy);
     }
     Form form = Forms.of(original);
@@ -75,6 +76,10 @@ final class Behaviours {
     if (original.getClass() == copy.getClass()) {
       return null;
     }
+    if (hidesSorting(original) && !hidesSorting(copy) && orderOf(copy) == null) {
+      String sorted = original instanceof Map ? "SortedMap" : "SortedSet";
+      return became(original, copy, "is not sorted", "Declare the field as " + sorted);
+    }
     if (original instanceof LinkedHashSet && !(copy instanceof LinkedHashSet)) {
       return became(
           original, copy, "forgets the order of insertion", "Declare the field as LinkedHashSet");
@@ -107,6 +112,16 @@ final class Behaviours {
       return sorted.ordering();
     }
     return null;
+  }
+
+  /** An unmodifiable map is not asked: it keeps its order when read back, and nothing is added. */
+  private static boolean hidesSorting(Object wrapper) {
+    String name = wrapper.getClass().getName();
+    if (!name.startsWith("java.util.Collections$") || name.endsWith("UnmodifiableMap")) {
+      return false;
+    }
+    Object keys = wrapper instanceof Map<?, ?> map ? map.keySet() : wrapper;
+    return keys instanceof Set<?> set && set.spliterator().hasCharacteristics(Spliterator.SORTED);
   }
 
   private static Comparator<?> orNatural(@Nullable Comparator<?> order) {

@@ -131,17 +131,17 @@ final class Comparison {
         return Wording.retyped(original, copy);
       }
       var inside = new Pair(Role.WHOLE, null, inside(original), inside(copy));
-      return descend(pair, original, copy, List.of(inside).iterator());
+      return descend(pair, original, copy, List.of(inside));
     }
     if (!sameKind(form, copyForm)) {
       return Wording.retyped(original, copy);
     }
-    return descend(pair, original, copy, Pairing.of(original, copy, survey.cyclic()));
+    return descend(pair, original, copy, () -> Pairing.of(original, copy, survey.cyclic()));
   }
 
-  private @Nullable String descend(Pair pair, Object original, Object copy, Iterator<Pair> parts) {
+  private @Nullable String descend(Pair pair, Object original, Object copy, Iterable<Pair> parts) {
     if (!survey.tangled() || visited.add(original)) {
-      path.add(new Level(pair, original, copy, parts));
+      path.add(new Level(pair, original, copy, parts.iterator()));
     }
     return null;
   }

@@ -106,6 +106,8 @@ sealed interface Form {
   }
 
   /**
+   * One field of a class.
+   *
    * @param unused the exact hash of an instance of the declared class with only blank fields
    */
   record Property(String name, long salt, long unused, Function<Object, @Nullable Object> getter) {

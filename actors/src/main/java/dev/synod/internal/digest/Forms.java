@@ -46,9 +46,9 @@ final class Forms {
   private static final List<Rule> RULES =
       List.of(
           entries(Map.class, map -> ((Map<?, ?>) map).entrySet().iterator()),
-          items(List.class, true, List::iterator),
-          items(Queue.class, true, Queue::iterator),
-          items(Collection.class, false, Collection::iterator),
+          items(List.class, true, list -> ((List<?>) list).iterator()),
+          items(Queue.class, true, queue -> ((Queue<?>) queue).iterator()),
+          items(Collection.class, false, all -> ((Collection<?>) all).iterator()),
           items(AnyOrder.class, false, any -> any.items().iterator()),
           items(Object[].class, true, array -> Arrays.asList(array).iterator()),
           new Rule(
@@ -62,7 +62,7 @@ final class Forms {
           wrapper(OptionalInt.class, OPTIONAL, n -> n.isPresent() ? n.getAsInt() : null),
           wrapper(OptionalLong.class, OPTIONAL, n -> n.isPresent() ? n.getAsLong() : null),
           wrapper(OptionalDouble.class, OPTIONAL, n -> n.isPresent() ? n.getAsDouble() : null),
-          wrapper(AtomicReference.class, ATOMIC, AtomicReference::get),
+          wrapper(AtomicReference.class, ATOMIC, cell -> ((AtomicReference<?>) cell).get()),
           wrapper(AtomicBoolean.class, ATOMIC, AtomicBoolean::get),
           wrapper(AtomicInteger.class, ATOMIC, AtomicInteger::get),
           wrapper(AtomicLong.class, ATOMIC, AtomicLong::get),

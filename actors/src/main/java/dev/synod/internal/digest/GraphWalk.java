@@ -5,7 +5,6 @@ import dev.synod.internal.digest.Form.Leaf;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +34,7 @@ final class GraphWalk {
     }
   }
 
-  private final Map<Object, Vertex> seen = new IdentityHashMap<>();
+  private final IdentityHashMap<Object, Vertex> seen = new IdentityHashMap<>();
   private final List<Branch> branches = new ArrayList<>();
 
   private GraphWalk() {}

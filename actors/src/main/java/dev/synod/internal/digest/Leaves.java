@@ -83,7 +83,7 @@ final class Leaves {
               FiniteDuration.class, "duration", span -> duration(Duration.ofNanos(span.toNanos()))),
           printed(ZoneId.class, "zone", ZoneId::getId),
           printed(TimeZone.class, "zone", TimeZone::getID),
-          printed(Class.class, "class", Class::getName),
+          printed(Class.class, "class", type -> ((Class<?>) type).getName()),
           printed(scala.Enumeration.Value.class, "enumeration", Object::toString),
           // The address is left out, as the actor's own node does not show it.
           printed(ActorRef.class, "actor", ref -> ref.path().toStringWithoutAddress()),

@@ -17,20 +17,25 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Pairs each part of an original with its counterpart in the copy. */
 final class Pairing {
   /** An entry of a map, or an element of a set with no value. */
   private record Member(@Nullable Object key, @Nullable Object value) {
-    Object digest() {
-      return Digest.of(Arrays.asList(key, value));
+    long digest() {
+      return Digest.of(Arrays.asList(key, value)).exact();
     }
   }
+
+  private static final int SAMPLE = 1024;
 
   private Pairing() {}
 
   /**
+   * The two have forms of one kind.
+   *
    * @param cyclic if so, parts that only their digests could pair are left out, since each digest
    *     would walk the whole value
    */
@@ -64,7 +69,7 @@ final class Pairing {
             && sameLeaves(set, read))) {
       return Collections.emptyIterator();
     }
-    return byDigest(members(original), members(copy), form instanceof Entries);
+    return byDigest(original, copy);
   }
 
   private static boolean sameKeys(Map<?, ?> original, Map<?, ?> copy) {
@@ -86,17 +91,37 @@ final class Pairing {
     }
   }
 
-  private static List<Member> members(Object collection) {
+  /** Of a large collection, only the members that differ and a sample of the others are held. */
+  private static Iterator<Pair> byDigest(Object original, Object copy) {
+    long[] digests = members(original).mapToLong(Member::digest).sorted().toArray();
+    long[] copyDigests = members(copy).mapToLong(Member::digest).sorted().toArray();
+    long sampled = digests.length > SAMPLE ? digests[SAMPLE] : Long.MAX_VALUE;
+    return pairUp(
+        select(original, sampled, copyDigests),
+        select(copy, sampled, digests),
+        Forms.of(original) instanceof Entries);
+  }
+
+  private static List<Member> select(Object collection, long sampled, long[] others) {
+    return members(collection)
+        .filter(
+            member -> {
+              long digest = member.digest();
+              return digest <= sampled || Arrays.binarySearch(others, digest) < 0;
+            })
+        .toList();
+  }
+
+  private static Stream<Member> members(Object collection) {
     var form = (Composite) Forms.of(collection);
-    List<Member> members = new ArrayList<>();
-    for (var parts = form.parts(collection); parts.hasNext(); ) {
-      members.add(new Member(parts.next(), form instanceof Entries ? parts.next() : null));
-    }
-    return members;
+    var parts = form.parts(collection);
+    return Stream.generate(parts::hasNext)
+        .takeWhile(more -> more)
+        .map(more -> new Member(parts.next(), form instanceof Entries ? parts.next() : null));
   }
 
   /** What digests cannot pair is paired by equal keys, and the rest as it comes. */
-  private static Iterator<Pair> byDigest(List<Member> originals, List<Member> copies, boolean map) {
+  private static Iterator<Pair> pairUp(List<Member> originals, List<Member> copies, boolean map) {
     List<Pair> pairs = new ArrayList<>();
     List<Function<Member, @Nullable Object>> likenesses =
         List.of(Member::digest, Member::key, member -> true);

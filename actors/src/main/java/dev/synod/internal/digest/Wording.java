@@ -1,6 +1,7 @@
 package dev.synod.internal.digest;
 
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -80,8 +81,22 @@ final class Wording {
     return ("AEIO".indexOf(name.charAt(0)) >= 0 ? "an " : "a ") + name;
   }
 
+  /** Names a collection by its interface where its class would mean nothing to the user. */
   static String name(Object value) {
-    Class<?> type = value instanceof AnyOrder any ? any.items().getClass() : value.getClass();
+    if (value instanceof AnyOrder any) {
+      return name(any.items());
+    }
+    Class<?> type = value.getClass();
+    boolean scala = type.getName().startsWith("scala.collection.");
+    if (scala || (Classes.isJdk(type) && type.isMemberClass())) {
+      Form form = Forms.of(value);
+      if (form instanceof Form.Entries) {
+        return "Map";
+      }
+      if (form instanceof Form.Items items) {
+        return items.ordered() ? "List" : value instanceof Set ? "Set" : "Collection";
+      }
+    }
     return (type.isAnonymousClass() ? type.getSuperclass() : type).getSimpleName();
   }
 
