@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.synod.app.local.LocalCluster;
 import dev.synod.app.local.LocalNode;
+import dev.synod.journal.Inspection;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -58,6 +59,23 @@ class StoredFormatTest {
         .anyMatch(history -> history.get("events").asInt() > 0)
         .anyMatch(history -> history.hasNonNull("snapshot"));
     assertThat(Cli.run("inspect", node.dataDir()).out()).contains("seats", "No damage found.");
+  }
+
+  @Test
+  void inspectReadsAMigratedDirectoryAndFindsDamageInItsLastFrame() throws IOException {
+    cluster.start(node);
+    reserve(node, "seats", 31);
+    node.stop();
+
+    Inspection found = Inspection.of(node.dataDir());
+    assertThat(found.format()).isEqualTo(2);
+    assertThat(found.damage()).isEmpty();
+
+    var last = found.segments().get(found.segments().size() - 1);
+    Directories.flipBit(node.dataDir().resolve(last.file()), last.lastFrame() + 60);
+    Cli inspect = Cli.run("inspect", node.dataDir());
+    assertThat(inspect.exit()).isEqualTo(1);
+    assertThat(inspect.out()).contains(last.file() + " is damaged at offset " + last.lastFrame());
   }
 
   @Test
