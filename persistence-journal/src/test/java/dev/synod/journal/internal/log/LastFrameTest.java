@@ -31,12 +31,12 @@ class LastFrameTest {
     /** A large frame lengthens the file by itself. */
     END_OF_FILE(96 << 10, 0, 70_000);
 
-    final Segments.Limits limits;
+    final int segmentSize;
     final int earlierFrames;
     final int eventSize;
 
     Ground(int segmentSize, int earlierFrames, int eventSize) {
-      this.limits = new Segments.Limits(segmentSize, 2);
+      this.segmentSize = segmentSize;
       this.earlierFrames = earlierFrames;
       this.eventSize = eventSize;
     }
@@ -170,7 +170,7 @@ class LastFrameTest {
   }
 
   private Journal open() throws IOException {
-    return Journal.open(disk.mount(), ground.limits, random::nextLong);
+    return Journal.open(disk.mount(), new Segments.Limits(ground.segmentSize, 2), random::nextLong);
   }
 
   /** Gives one of the frame's sectors its older contents, or zeros past the older end. */
