@@ -19,7 +19,14 @@ public record Tuning(
     long windowBytes,
     long snapshotAfterBytes,
     int requestIdsKept,
-    int sessionsKept) {
+    int sessionsKept,
+    Duration requestIdRetention,
+    long callMemoryBytes) {
+
+  /** No node's setting can take a machine below this. */
+  private static final int MIN_REQUEST_IDS_KEPT = 100_000;
+
+  private static final long MIB = 1 << 20;
 
   /** Room in a batch for its header and for a command's request id and framing. */
   private static final int BATCH_OVERHEAD_BYTES = 512;
@@ -40,8 +47,19 @@ public record Tuning(
             bytes(config, "synod.max-pending-size", Long.MAX_VALUE),
             bytes(config, "synod.window-size", Long.MAX_VALUE / 8),
             bytes(config, "synod.snapshot-after", Long.MAX_VALUE / 8),
-            count(config, "synod.request-ids-kept"),
-            count(config, "synod.sessions-kept"));
+            Math.max(MIN_REQUEST_IDS_KEPT, count(config, "synod.request-ids-kept")),
+            count(config, "synod.sessions-kept"),
+            duration(config, "synod.request-id-retention"),
+            config.getString("synod.call-memory").equals("auto")
+                ? Runtime.getRuntime().maxMemory() / 4
+                : bytes(config, "synod.call-memory", Long.MAX_VALUE / 8));
+    require(
+        tuning.callMemoryBytes >= MIB, config, "synod.call-memory", "give auto, or at least 1MiB");
+    require(
+        tuning.requestIdRetention.toDays() <= 3650,
+        config,
+        "synod.request-id-retention",
+        "give at most 3650d");
     require(
         tuning.suspectAfter.compareTo(tuning.heartbeatInterval.multipliedBy(2)) >= 0,
         config,
@@ -65,6 +83,21 @@ public record Tuning(
   public Duration backOff(Duration delay) {
     Duration doubled = delay.multipliedBy(2);
     return doubled.compareTo(progressInterval) < 0 ? doubled : progressInterval;
+  }
+
+  /** How much of one machine's replies a caller asks for, and a replica sends, at a time. */
+  public long replyWindowBytes() {
+    return Math.min(MIB, callMemoryBytes / 64);
+  }
+
+  /** The largest serialized reply that this node sends or takes. */
+  public long maxReplyBytes() {
+    return Math.max(maxCommandBytes, Math.min(callMemoryBytes / 4, 1024 * MIB));
+  }
+
+  /** How long a replica holds replies for a caller that has fallen silent. */
+  public Duration replyPatience() {
+    return progressInterval.multipliedBy(5);
   }
 
   private static Duration duration(Config config, String key) {

@@ -24,4 +24,27 @@ public record CallContext(
     Executor callbacks,
     Runnable pause,
     String dispatcher,
-    Consumer<Behavior<?>> spawn) {}
+    Consumer<Behavior<?>> spawn,
+    CallMemory memory) {
+
+  public CallContext(
+      Tuning tuning,
+      Codec codec,
+      LongSupplier clock,
+      LongSupplier random,
+      Executor callbacks,
+      Runnable pause,
+      String dispatcher,
+      Consumer<Behavior<?>> spawn) {
+    this(
+        tuning,
+        codec,
+        clock,
+        random,
+        callbacks,
+        pause,
+        dispatcher,
+        spawn,
+        new CallMemory(tuning, clock));
+  }
+}

@@ -2,7 +2,8 @@ package dev.synod.internal.client;
 
 import dev.synod.internal.protocol.Answer;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.DispatcherSelector;
@@ -18,46 +19,55 @@ final class CallPipeline {
 
   private record Tick() {}
 
+  private record Actors(ActorRef<Caller.Input> caller, ActorRef<Tick> watch) {}
+
   private final CallContext context;
   private final boolean queries;
   private final Replicas replicas;
   private final CallQueue pending;
-  private final AtomicBoolean started = new AtomicBoolean();
-  private final AtomicBoolean watching = new AtomicBoolean(true);
-  private volatile @Nullable ActorRef<Caller.Input> caller;
-  private volatile @Nullable ActorRef<Tick> watch;
+  private volatile @Nullable Actors actors;
 
-  CallPipeline(String group, boolean queries, CallContext context, Replicas replicas) {
+  CallPipeline(
+      String group,
+      boolean queries,
+      CallContext context,
+      Replicas replicas,
+      Supplier<Optional<String>> leader) {
     this.context = context;
     this.queries = queries;
     this.replicas = replicas;
-    pending = new CallQueue(group, queries, context, () -> tell(WAKE));
+    pending =
+        new CallQueue(group, queries, context, new Diagnosis(replicas, leader), () -> tell(WAKE));
   }
 
   void add(Call call) {
-    pending.add(call);
-    ActorRef<Tick> sleeper = watch;
-    if (sleeper == null) {
-      if (started.compareAndSet(false, true)) {
+    // Only a watch that runs can go back to sleep, so only the very first call finds none.
+    if (pending.add(call)) {
+      Actors running = actors;
+      if (running == null) {
         context.spawn().accept(deadlineWatch());
+      } else {
+        running.watch().tell(new Tick());
       }
-    } else if (!watching.get() && watching.compareAndSet(false, true)) {
-      sleeper.tell(new Tick());
     }
   }
 
   void deliver(Answer answer) {
     if (answer instanceof Answer.Replies replies) {
       pending.settle(replies);
+    } else if (answer instanceof Answer.Piece piece) {
+      pending.assemble(piece);
+    } else if (answer instanceof Answer.Postponed postponed) {
+      pending.requeue(postponed);
     } else {
       tell(new Caller.Answered(answer));
     }
   }
 
   void tell(Caller.Input input) {
-    ActorRef<Caller.Input> target = caller;
-    if (target != null) {
-      target.tell(input);
+    Actors running = actors;
+    if (running != null) {
+      running.caller().tell(input);
     }
   }
 
@@ -73,23 +83,21 @@ final class CallPipeline {
   private Behavior<Tick> deadlineWatch() {
     return Behaviors.setup(
         actor -> {
-          watch = actor.getSelf();
-          caller =
+          ActorRef<Caller.Input> caller =
               actor.spawn(
                   Behaviors.supervise(Caller.create(context, pending, queries, replicas))
                       .onFailure(SupervisorStrategy.restart()),
                   "caller",
                   DispatcherSelector.fromConfig(context.dispatcher()));
-          tell(WAKE);
+          actors = new Actors(caller, actor.getSelf());
+          caller.tell(WAKE);
           actor.getSelf().tell(new Tick());
           return Behaviors.withTimers(timers -> Behaviors.receiveMessage(tick -> uponTick(timers)));
         });
   }
 
   private Behavior<Tick> uponTick(TimerScheduler<Tick> timers) {
-    pending.expire(context.clock().getAsLong());
-    watching.set(false);
-    if (pending.size() > 0 && watching.compareAndSet(false, true)) {
+    if (pending.expire(context.clock().getAsLong())) {
       timers.startSingleTimer(new Tick(), TICK);
     }
     return Behaviors.same();

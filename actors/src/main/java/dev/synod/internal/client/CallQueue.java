@@ -1,9 +1,11 @@
 package dev.synod.internal.client;
 
 import dev.synod.internal.Tuning;
+import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Answer.Replies;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Command;
+import dev.synod.internal.protocol.Fetch;
 import dev.synod.internal.protocol.Outcome;
 import dev.synod.internal.protocol.Outcome.Failed;
 import dev.synod.internal.protocol.Outcome.Kind;
@@ -14,8 +16,6 @@ import java.util.Deque;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -29,16 +29,21 @@ final class CallQueue {
   /** Calls that do not wait for replies keep coming, so the wait for more needs an end. */
   private static final int MAX_PAUSES = 8;
 
+  /** Smaller replies are bounded well enough by the number of pending calls. */
+  private static final int COUNTED_REPLY_BYTES = 512;
+
   /** The next batch, as the caller is to send it. */
   record Taken(long sequence, long settled, List<Command> commands) {}
 
   private final String group;
   private final boolean queries;
+  private final CallContext context;
   private final Tuning tuning;
   private final Callbacks callbacks;
   private final Runnable wakeCaller;
-  private final AtomicInteger admittedCalls = new AtomicInteger();
-  private final AtomicLong admittedBytes = new AtomicLong();
+  private final Admission admission;
+  private final ReplyWindow window;
+  private final Diagnosis diagnosis;
 
   private final Deque<Call> queue = new ArrayDeque<>();
   private final NavigableMap<Long, SentBatch> flights = new TreeMap<>();
@@ -46,58 +51,59 @@ final class CallQueue {
   private long caller;
   private long nextSequence = 1;
   private boolean callerWoken;
+  private boolean watched;
 
   /** How many calls will be queued once those who were just answered have called again. */
   private int expectedCalls;
 
   private long earliestDeadline;
-  private String obstacle = "";
   private @Nullable String closedBecause;
 
-  CallQueue(String group, boolean queries, CallContext context, Runnable wakeCaller) {
+  CallQueue(
+      String group,
+      boolean queries,
+      CallContext context,
+      Diagnosis diagnosis,
+      Runnable wakeCaller) {
     this.group = group;
     this.queries = queries;
+    this.context = context;
+    this.diagnosis = diagnosis;
     this.wakeCaller = wakeCaller;
     tuning = context.tuning();
+    admission = new Admission(group, context);
+    window = new ReplyWindow(context, wakeCaller);
     earliestDeadline = context.clock().getAsLong();
-    callbacks =
-        new Callbacks(
-            context.callbacks(),
-            call -> {
-              admittedCalls.decrementAndGet();
-              admittedBytes.addAndGet(-call.weight);
-              call.complete(context.codec());
-            },
-            () -> linger(context.pause()));
+    callbacks = new Callbacks(context.callbacks(), this::complete, () -> linger(context.pause()));
   }
 
   int size() {
-    return admittedCalls.get();
+    return admission.calls();
   }
 
-  /** Admits the call, or throws {@link NotAppliedException}. */
-  void add(Call call) {
+  /**
+   * Admits the call, or throws {@link NotAppliedException}. Returns whether the periodic calls of
+   * {@link #expire} have to start.
+   */
+  boolean add(Call call) {
     boolean wake;
+    boolean wasWatched;
     synchronized (this) {
       if (closedBecause != null) {
         throw new NotAppliedException(closedBecause);
       }
-      if (admittedCalls.get() >= tuning.maxPendingCalls()) {
-        throw overloaded(tuning.maxPendingCalls() + " calls (synod.max-pending-calls)");
-      }
-      if (admittedBytes.get() + call.weight > tuning.maxPendingBytes()) {
-        throw overloaded(tuning.maxPendingBytes() + " bytes (synod.max-pending-size)");
-      }
-      admittedCalls.incrementAndGet();
-      admittedBytes.addAndGet(call.weight);
+      admission.admit(call);
       queue.add(call);
       queuedBytes += call.weight;
       noteDeadline(call);
       wake = shouldWake();
+      wasWatched = watched;
+      watched = true;
     }
     if (wake) {
       wakeCaller.run();
     }
+    return !wasWatched;
   }
 
   synchronized boolean hasQueued() {
@@ -105,14 +111,15 @@ final class CallQueue {
   }
 
   synchronized @Nullable Taken take() {
-    if (!isBatchDue()) {
+    int count = isBatchDue() ? window.reserve(Math.min(room(), queue.size())) : 0;
+    if (count == 0) {
       callerWoken = false;
       return null;
     }
     var calls = new ArrayList<Call>();
     var commands = new ArrayList<Command>();
     long bytes = Batch.HEADER_BYTES;
-    while (!queue.isEmpty()
+    while (calls.size() < count
         && (calls.isEmpty() || bytes + queue.getFirst().weight <= tuning.maxBatchBytes())) {
       Call call = queue.removeFirst();
       calls.add(call);
@@ -121,7 +128,10 @@ final class CallQueue {
       queuedBytes -= call.weight;
     }
     expectedCalls = 0;
-    flights.put(nextSequence, new SentBatch(nextSequence, calls));
+    ReplyCredit.Claim claim = window.takeClaim();
+    long lapses =
+        claim == null ? 0 : context.clock().getAsLong() + 2 * tuning.suspectAfter().toNanos();
+    flights.put(nextSequence, new SentBatch(nextSequence, calls, this::handOver, claim, lapses));
     return new Taken(nextSequence++, flights.firstKey(), commands);
   }
 
@@ -147,13 +157,49 @@ final class CallQueue {
         flight -> {
           int index = replies.first();
           for (Outcome outcome : replies.outcomes()) {
-            flight.settle(index++, outcome, callbacks);
+            flight.reply(index++, outcome);
           }
         });
   }
 
+  void assemble(Answer.Piece piece) {
+    long limit = tuning.maxReplyBytes();
+    finish(
+        piece.caller(),
+        piece.sequence(),
+        flight -> {
+          if (piece.size() > limit) {
+            flight.reply(piece.index(), Failed.tooLarge(queries, "reply", piece.size(), limit));
+          } else {
+            flight.assemble(piece);
+          }
+        });
+  }
+
+  void requeue(Answer.Postponed postponed) {
+    if (queries) {
+      finish(
+          postponed.caller(),
+          postponed.sequence(),
+          flight ->
+              flight.withdraw(
+                  postponed.first(),
+                  call -> {
+                    queue.addFirst(call);
+                    queuedBytes += call.weight;
+                  }));
+    }
+  }
+
+  /** What to ask a replica that has paused in the replies to this batch. */
+  synchronized Fetch fetch(long sequence) {
+    SentBatch flight = flights.get(sequence);
+    var batch = new Batch.Id(caller, sequence);
+    return flight == null ? Fetch.nothing(batch) : flight.fetch(batch);
+  }
+
   void giveUp(long sender, long sequence, String reason) {
-    finish(sender, sequence, flight -> flight.settleIf(call -> true, unknown(reason), callbacks));
+    finish(sender, sequence, flight -> flight.settleIf(call -> true, unknown(reason)));
   }
 
   private void finish(long sender, long sequence, Consumer<SentBatch> settlement) {
@@ -161,14 +207,43 @@ final class CallQueue {
         () -> {
           SentBatch flight = sender == caller ? flights.get(sequence) : null;
           if (flight != null) {
-            obstacle = "";
+            diagnosis.answered();
             settlement.accept(flight);
             if (flight.isSettled()) {
               flights.remove(sequence);
+              flight.averageReplyBytes().ifPresent(window::observe);
               expectedCalls = Math.max(expectedCalls, queue.size()) + flight.size();
             }
           }
         });
+  }
+
+  /** The window prevents this loss, unless many replies turn out far larger than those before. */
+  private void handOver(Call call) {
+    // A larger one is on this node, and most likely shares the state.
+    long bytes = Math.min(call.replyBytes(), tuning.maxReplyBytes());
+    if (bytes >= COUNTED_REPLY_BYTES) {
+      if (context.memory().holdUndelivered(bytes)) {
+        call.undeliveredBytes = bytes;
+      } else {
+        call.settle(
+            Failed.withoutReply(
+                queries,
+                "was dropped: too many wait for this node's callbacks (synod.call-memory)"));
+      }
+    }
+    callbacks.add(call);
+  }
+
+  private void complete(Call call) {
+    admission.release(call);
+    if (call.undeliveredBytes > 0) {
+      context.memory().releaseUndelivered(call.undeliveredBytes);
+    }
+    if (call.claim != null) {
+      call.claim.release();
+    }
+    call.complete(context.codec(), queries);
   }
 
   /** Holds the next batch back while it grows, or a burst would go as one call and the rest. */
@@ -194,6 +269,10 @@ final class CallQueue {
     boolean wake;
     synchronized (this) {
       change.run();
+      admission.trim();
+      if (queue.isEmpty()) {
+        window.cancel();
+      }
       wake = shouldWake();
     }
     callbacks.start();
@@ -206,34 +285,43 @@ final class CallQueue {
   void restart(long newCaller, String reason) {
     update(
         () -> {
-          flights.values().forEach(f -> f.settleIf(call -> true, unknown(reason), callbacks));
+          flights.values().forEach(f -> f.settleIf(call -> true, unknown(reason)));
           flights.clear();
           caller = newCaller;
           nextSequence = 1;
         });
   }
 
-  /** Notes why calls are not getting through, for the message of those that time out. */
-  synchronized void noteObstacle(String reason) {
-    obstacle = ": " + reason;
+  synchronized void noteDeclined(Answer.Declined declined) {
+    diagnosis.declined(declined.sender(), declined.reason());
   }
 
-  /** Called periodically. It also ends a wait for calls that a slow callback is holding up. */
-  void expire(long now) {
+  /**
+   * Called periodically, for as long as it returns true. It also ends a wait for calls that a slow
+   * callback is holding up.
+   */
+  boolean expire(long now) {
     callbacks.relieveIfStuck();
     update(
         () -> {
           expectedCalls = 0;
+          diagnosis.tick(now);
+          flights.values().forEach(flight -> flight.lapse(now));
           if (now - earliestDeadline >= 0) {
             failExpired(now);
           }
         });
+    synchronized (this) {
+      watched = size() > 0;
+      admission.trim();
+      return watched;
+    }
   }
 
   private void failExpired(long now) {
     earliestDeadline = now + Long.MAX_VALUE / 2;
-    String cause = obstacle.isEmpty() ? ": no majority of voters answered in time" : obstacle;
-    fail(call -> isExpired(call, now), "The call to \"" + group + "\" timed out" + cause);
+    String cause = diagnosis.cause(now, flights.isEmpty() && (window.isWaiting() || room() == 0));
+    fail(call -> isExpired(call, now), "The call to \"" + group + "\" timed out: " + cause);
     if (queries) {
       // Commands stay in flight even so: their session has no gaps.
       flights.values().removeIf(SentBatch::isSettled);
@@ -259,7 +347,7 @@ final class CallQueue {
         queue.add(call);
       }
     }
-    flights.values().forEach(flight -> flight.settleIf(condition, unknown(reason), callbacks));
+    flights.values().forEach(flight -> flight.settleIf(condition, unknown(reason)));
   }
 
   private boolean isExpired(Call call, long now) {
@@ -287,17 +375,18 @@ final class CallQueue {
   }
 
   private boolean isBatchDue() {
-    if (flights.isEmpty()) {
-      return isBatchFull() || queue.size() >= Math.max(1, expectedCalls);
-    }
-    return isBatchFull() && nextSequence - flights.firstKey() < tuning.batchesInFlight();
+    boolean due =
+        flights.isEmpty()
+            ? isBatchFull() || queue.size() >= Math.max(1, expectedCalls)
+            : isBatchFull() && nextSequence - flights.firstKey() < tuning.batchesInFlight();
+    return due && room() > 0;
+  }
+
+  private int room() {
+    return window.room(size() - queue.size());
   }
 
   private boolean isBatchFull() {
     return queuedBytes >= tuning.maxBatchBytes();
-  }
-
-  private NotAppliedException overloaded(String limit) {
-    return new NotAppliedException("\"" + group + "\" is at its limit of " + limit + " pending");
   }
 }

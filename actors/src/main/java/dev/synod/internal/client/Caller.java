@@ -7,16 +7,22 @@ import dev.synod.internal.protocol.Answer.Expired;
 import dev.synod.internal.protocol.Answer.Opened;
 import dev.synod.internal.protocol.Answer.Skipped;
 import dev.synod.internal.protocol.Batch;
+import dev.synod.internal.protocol.Fetch;
+import dev.synod.paxos.ProcessId;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.AbstractBehavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.Receive;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends one node's pending calls as numbered batches, and repeats each until it is answered. A
@@ -36,12 +42,35 @@ final class Caller extends AbstractBehavior<Caller.Input> {
 
   private record Timeout(long oldest, Duration delay, Duration silence) implements Input {}
 
+  /** A batch that awaits its answer. */
+  private static final class Unanswered {
+    Batch batch;
+
+    /** Repeating it at each pause would start a second stream of the same replies. */
+    @Nullable Fetch lastFetch;
+
+    boolean resentSinceFetch;
+
+    /** The replicas that lack its replies, and when the first said so. */
+    final Set<ProcessId> lacking = new HashSet<>();
+
+    long lackingSince;
+
+    Unanswered(Batch batch) {
+      this.batch = batch;
+    }
+  }
+
   private final TimerScheduler<Input> timers;
   private final CallContext calls;
   private final CallQueue pending;
   private final boolean queries;
   private final Route route;
-  private final NavigableMap<Long, Batch> unanswered = new TreeMap<>();
+  private final Replicas replicas;
+  private final NavigableMap<Long, Unanswered> unanswered = new TreeMap<>();
+  private final Set<ProcessId> decliners = new HashSet<>();
+  private long fetches;
+  private boolean receiving;
   private long caller;
   private long session;
 
@@ -67,6 +96,7 @@ final class Caller extends AbstractBehavior<Caller.Input> {
     this.calls = calls;
     this.pending = pending;
     this.queries = queries;
+    this.replicas = replicas;
     route = new Route(replicas, calls.clock());
   }
 
@@ -92,10 +122,8 @@ final class Caller extends AbstractBehavior<Caller.Input> {
     if (session == NO_SESSION) {
       pending.keepWaking();
       if (unanswered.isEmpty() && pending.hasQueued()) {
-        Tuning tuning = calls.tuning();
-        send(
-            Batch.opening(
-                caller, new Batch.Limits(tuning.sessionsKept(), tuning.requestIdsKept())));
+        var limits = new Batch.Limits(calls.tuning().sessionsKept(), Batch.Limits.BY_TIME);
+        send(Batch.opening(caller, limits));
       }
       return this;
     }
@@ -107,7 +135,7 @@ final class Caller extends AbstractBehavior<Caller.Input> {
   }
 
   private void send(Batch batch) {
-    unanswered.put(batch.sequence(), batch);
+    unanswered.put(batch.sequence(), new Unanswered(batch));
     if (!timers.isTimerActive(Timeout.class)) {
       route.update();
       awaitAfresh();
@@ -118,6 +146,12 @@ final class Caller extends AbstractBehavior<Caller.Input> {
   private Behavior<Input> uponTimeout(Timeout timeout) {
     forgetAnswered();
     if (unanswered.isEmpty()) {
+      return this;
+    }
+    if (receiving) {
+      // Another replica would start the same replies afresh.
+      receiving = false;
+      awaitAfresh();
       return this;
     }
     if (unanswered.firstKey() != timeout.oldest()) {
@@ -149,6 +183,7 @@ final class Caller extends AbstractBehavior<Caller.Input> {
 
   private Behavior<Input> uponLeaderChanged(LeaderChanged changed) {
     route.forgive();
+    decliners.clear();
     route.update();
     resend();
     return this;
@@ -166,20 +201,62 @@ final class Caller extends AbstractBehavior<Caller.Input> {
     if (answer instanceof Expired) {
       return restart("The machine forgot this node's session; see synod.sessions-kept");
     }
-    // A replica that was given up goes on answering each batch that it had been sent.
-    if (!route.leadsTo(answer.sender())) {
-      return this;
-    }
-    if (answer instanceof Declined declined) {
-      pending.noteObstacle(declined.reason());
-      tryElsewhere();
-    }
-    if (answer instanceof Skipped skipped && pending.isInFlight(skipped.sequence())) {
-      if (pending.isAbandoned(skipped.sequence()) || !tryElsewhere()) {
-        pending.giveUp(caller, skipped.sequence(), "Applied, but no replica has kept the reply");
+    if (answer instanceof Answer.Paused paused) {
+      uponPaused(paused);
+    } else if (answer instanceof Declined declined) {
+      pending.noteDeclined(declined);
+      decliners.add(declined.sender());
+      // A replica that was given up goes on answering each batch that it had been sent.
+      if (route.leadsTo(declined.sender())) {
+        tryElsewhere();
       }
+    } else if (answer instanceof Skipped skipped && route.leadsTo(skipped.sender())) {
+      uponSkipped(skipped);
     }
     return this;
+  }
+
+  private void uponPaused(Answer.Paused paused) {
+    decliners.remove(paused.sender());
+    Fetch fetch = pending.fetch(paused.sequence());
+    Unanswered sent = unanswered.get(paused.sequence());
+    if (sent != null && !fetch.equals(Fetch.nothing(fetch.batch()))) {
+      boolean advanced = !fetch.equals(sent.lastFetch);
+      if (!route.leadsTo(paused.sender()) || !(advanced || sent.resentSinceFetch)) {
+        return;
+      }
+      receiving |= advanced;
+      sent.lastFetch = fetch;
+      sent.resentSinceFetch = false;
+      sent.lacking.clear();
+    }
+    String address = replicas.addressOf(paused.sender());
+    if (address != null) {
+      var id = new Batch.Id(~caller, ++fetches);
+      replicas.submit(address, Batch.fetch(id, calls.codec().encode(fetch)), false);
+    }
+  }
+
+  /** A replica that was merely slow may be the one that holds the replies, so it gets its time. */
+  private void uponSkipped(Skipped skipped) {
+    Unanswered sent = unanswered.get(skipped.sequence());
+    if (sent == null || !pending.isInFlight(skipped.sequence())) {
+      return;
+    }
+    long now = calls.clock().getAsLong();
+    if (sent.lacking.isEmpty()) {
+      sent.lackingSince = now;
+    }
+    sent.lacking.add(skipped.sender());
+    boolean allLack =
+        Stream.concat(sent.lacking.stream(), decliners.stream())
+            .map(replicas::addressOf)
+            .toList()
+            .containsAll(replicas.candidates());
+    boolean waitedEnough = now - sent.lackingSince > calls.tuning().replyPatience().toNanos();
+    if (pending.isAbandoned(skipped.sequence()) || (!tryElsewhere() && (allLack || waitedEnough))) {
+      pending.giveUp(caller, skipped.sequence(), "Applied, but no replica has kept the reply");
+    }
   }
 
   /** Once all have been tried, the next round waits for the timer. */
@@ -194,23 +271,26 @@ final class Caller extends AbstractBehavior<Caller.Input> {
 
   private void resend() {
     forgetAnswered();
-    // A command that has timed out should not take effect long after. Its number is still owed.
-    unanswered.replaceAll(
-        (sequence, batch) ->
-            pending.isAbandoned(sequence)
-                ? Batch.of(caller, session, sequence, batch.settled(), List.of())
-                : batch);
-    unanswered.values().forEach(batch -> route.send(batch, true));
+    unanswered.forEach(
+        (sequence, sent) -> {
+          // A command that has timed out should not take effect long after. Its number is still
+          // owed.
+          if (pending.isAbandoned(sequence)) {
+            sent.batch = Batch.of(caller, session, sequence, sent.batch.settled(), List.of());
+          }
+          sent.resentSinceFetch = true;
+          route.send(sent.batch, true);
+        });
   }
 
   private void forgetAnswered() {
     unanswered
         .values()
         .removeIf(
-            batch ->
-                batch.opensSession()
+            sent ->
+                sent.batch.opensSession()
                     ? !pending.hasQueued()
-                    : !pending.isInFlight(batch.sequence()));
+                    : !pending.isInFlight(sent.batch.sequence()));
   }
 
   private void awaitAfresh() {

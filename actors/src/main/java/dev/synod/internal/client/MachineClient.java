@@ -32,8 +32,8 @@ public final class MachineClient<C, R> implements MachineRef<C, R> {
     this.context = context;
     this.replicas = replicas;
     this.leader = leader;
-    commands = new CallPipeline(group, false, context, replicas);
-    queries = new CallPipeline(group, true, context, replicas);
+    commands = new CallPipeline(group, false, context, replicas, leader);
+    queries = new CallPipeline(group, true, context, replicas, leader);
   }
 
   /** The time on {@code clock} at which a call that starts now has run out. */

@@ -22,7 +22,7 @@ public interface Replicas {
 
   /**
    * What this node knows to be holding calls up, for the message of those that time out. It is a
-   * clause such as "no leader is known". Any thread may ask.
+   * clause such as "no leader is known". Any thread may ask, while it holds a lock.
    */
   default Optional<String> obstacle() {
     return Optional.empty();

@@ -31,6 +31,9 @@ public final class Batch {
 
   private static final long CONTROL = -2;
 
+  /** What a fetch has in place of {@code settled}. */
+  private static final long FETCH = -1;
+
   public static final int HEADER_BYTES = 36;
   private static final int HAS_ID = 1;
   private static final int HAS_TYPE = 2;
@@ -39,7 +42,10 @@ public final class Batch {
   public record Id(long caller, long sequence) {}
 
   /** What a machine remembers. These travel in the log, so that all replicas forget alike. */
-  public record Limits(int sessions, int requestIds) {}
+  public record Limits(int sessions, int requestIds) {
+    /** No count of request ids, which only callers of format 1 gave. */
+    public static final int BY_TIME = Integer.MAX_VALUE;
+  }
 
   private final ByteString bytes;
   private final ByteBuffer header;
@@ -63,6 +69,11 @@ public final class Batch {
    */
   public static Batch control(Payload record) {
     return of(record.hashCode(), CONTROL, 1, 0, List.of(new Command(record, null)));
+  }
+
+  /** A {@link Fetch}. It reaches a replica as a query does, under an id of its own. */
+  public static Batch fetch(Id id, Payload fetch) {
+    return of(id.caller(), QUERIES, id.sequence(), FETCH, List.of(new Command(fetch, null)));
   }
 
   /** The caller needs no reply to any batch below {@code settled} again. */
@@ -137,8 +148,9 @@ public final class Batch {
     if (batch.opensSession() && batch.holdsQueries()) {
       throw new IllegalArgumentException("A batch of queries cannot open a session");
     }
-    if (batch.isControl() && (batch.opensSession() || batch.commands().size() != 1)) {
-      throw new IllegalArgumentException("A control batch holds one record");
+    if ((batch.isControl() || batch.isFetch())
+        && (batch.opensSession() || batch.commands().size() != 1)) {
+      throw new IllegalArgumentException("A control batch or a fetch holds one record");
     }
     Objects.requireNonNull(batch.opensSession() ? batch.limits() : batch.commands());
     return batch;
@@ -181,7 +193,11 @@ public final class Batch {
     return session() == CONTROL;
   }
 
-  /** The record that a control batch holds. */
+  public boolean isFetch() {
+    return holdsQueries() && settled() == FETCH;
+  }
+
+  /** The record that a control batch, or a fetch, holds. */
   public Payload controlRecord() {
     return commands().get(0).payload();
   }

@@ -9,38 +9,38 @@ import dev.synod.internal.protocol.Command;
 import dev.synod.internal.protocol.Outcome;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.internal.replica.ClientSessions.Session;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 
 /** Applies each command of the log once, evaluates queries, and answers their callers. */
 final class Applier {
-  private static final int QUERY_BATCHES_KEPT = 64;
-
   private final ReplicaHost host;
   private final RunningMachine<?, ?, ?> machine;
   private final Responder responder;
-  private final Map<Batch.Id, List<Outcome>> evaluated = new BoundedMap<>(QUERY_BATCHES_KEPT);
+  private final RequestTable requests;
+  private RequestExpiry expiry;
   private ClientSessions sessions = new ClientSessions(0, List.of());
-  private RequestTable requests = new RequestTable(List.of());
   private Batch.Limits limits = new Batch.Limits(1, 1);
+  private boolean requestsTouched;
 
   Applier(ReplicaHost host, RunningMachine<?, ?, ?> machine) {
     this.host = host;
     this.machine = machine;
     responder = new Responder(host);
+    requests = new RequestTable(host.calls().memory().requestReplies);
+    expiry = new RequestExpiry(host, requests);
   }
 
   void apply(Deliver deliver) {
     for (Batch batch : Batch.split(deliver.value().commands())) {
       if (batch.isControl()) {
+        applyControl(host.codec().decode(batch.controlRecord()));
         continue;
       }
       Optional<String> listener = responder.listenerOf(batch.id());
       if (batch.opensSession()) {
         limits = batch.limits();
+        requests.limitTo(limits.requestIds());
         Session session = sessions.open(batch.caller(), limits.sessions());
         listener.ifPresent(replyTo -> answerAgain(replyTo, batch.id(), session));
         continue;
@@ -51,23 +51,31 @@ final class Applier {
         listener.ifPresent(replyTo -> responder.send(replyTo, expired));
       } else if (batch.sequence() == session.applied + 1) {
         // Any other batch is a repeat, or has overtaken one that was lost and will be sent again.
-        List<Outcome> outcomes = each(batch, this::applyOnce);
-        sessions.applied(batch, session, outcomes);
-        listener.ifPresent(replyTo -> responder.reply(replyTo, batch.id(), outcomes));
+        responder.applyAll(batch, this::applyOnce);
+        sessions.applied(batch, session);
       }
+    }
+    if (requestsTouched) {
+      requestsTouched = false;
+      expiry.review();
+    }
+  }
+
+  private void applyControl(Object record) {
+    if (record instanceof RequestControl control) {
+      requests.apply(control);
+      expiry.heard(control);
+      requestsTouched = true;
     }
   }
 
   private Outcome applyOnce(Command command) {
     String id = command.requestId();
-    Outcome outcome = id == null ? null : requests.find(id);
-    if (outcome == null) {
-      outcome = machine.apply(command.payload());
-      if (id != null) {
-        requests.add(id, responder.portable(outcome), limits.requestIds());
-      }
+    if (id == null) {
+      return machine.apply(command.payload());
     }
-    return outcome;
+    requestsTouched = true;
+    return requests.once(id, () -> machine.apply(command.payload()), responder::portable);
   }
 
   void uponAwait(Await await) {
@@ -79,41 +87,38 @@ final class Applier {
   }
 
   private void answerAgain(String replyTo, Batch.Id batch, Session session) {
-    List<Outcome> outcomes = session.replies.get(batch.sequence());
-    if (outcomes != null) {
-      responder.reply(replyTo, batch, outcomes);
-    } else if (batch.sequence() == 0) {
+    if (batch.sequence() == 0) {
       responder.send(replyTo, new Answer.Opened(host.self(), batch.caller(), session.number));
-    } else {
+    } else if (!responder.answerAgain(replyTo, batch, false)) {
       responder.send(replyTo, new Answer.Skipped(host.self(), batch.caller(), batch.sequence()));
     }
   }
 
   void uponEvaluate(Evaluate evaluate) {
-    // The first answer was given during the call too, and repeats of slow queries would pile up.
-    List<Outcome> outcomes =
-        evaluated.computeIfAbsent(
-            evaluate.queries().id(),
-            id -> each(evaluate.queries(), query -> machine.query(query.payload())));
-    responder.reply(evaluate.replyTo(), evaluate.queries().id(), outcomes);
+    Batch batch = evaluate.queries();
+    if (batch.isFetch()) {
+      responder.fetch(evaluate.replyTo(), batch.controlRecord());
+    } else {
+      responder.evaluate(batch, evaluate.replyTo(), query -> machine.query(query.payload()));
+    }
   }
 
   MachineImage image(Payload state) {
-    return new MachineImage(state, limits, sessions.opened(), sessions.images(), requests.images());
+    return new MachineImage(
+        state,
+        limits,
+        sessions.opened(),
+        sessions.images(),
+        List.of(),
+        Optional.of(requests.image()));
   }
 
   void restore(MachineImage image) {
     limits = image.limits();
     sessions = new ClientSessions(image.sessionsOpened(), image.sessions());
-    requests = new RequestTable(image.requests());
-  }
-
-  private static List<Outcome> each(Batch batch, Function<Command, Outcome> step) {
-    List<Command> commands = batch.commands();
-    var outcomes = new ArrayList<Outcome>(commands.size());
-    for (Command command : commands) {
-      outcomes.add(step.apply(command));
-    }
-    return outcomes;
+    responder.forgetOutcomes();
+    requests.restore(image);
+    expiry = new RequestExpiry(host, requests);
+    expiry.review();
   }
 }

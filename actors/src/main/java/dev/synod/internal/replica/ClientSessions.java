@@ -1,13 +1,10 @@
 package dev.synod.internal.replica;
 
 import dev.synod.internal.protocol.Batch;
-import dev.synod.internal.protocol.Outcome;
 import dev.synod.internal.replica.MachineImage.SessionImage;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,9 +15,6 @@ final class ClientSessions {
   static final class Session {
     final long number;
     long applied;
-
-    /** Replies that the caller may ask for again. They are not in snapshots. */
-    final NavigableMap<Long, List<Outcome>> replies = new TreeMap<>();
 
     private Session(long number, long applied) {
       this.number = number;
@@ -51,10 +45,8 @@ final class ClientSessions {
     return session;
   }
 
-  void applied(Batch batch, Session session, List<Outcome> outcomes) {
+  void applied(Batch batch, Session session) {
     session.applied = batch.sequence();
-    session.replies.headMap(batch.settled()).clear();
-    session.replies.put(batch.sequence(), outcomes);
     touch(batch.caller(), session);
   }
 

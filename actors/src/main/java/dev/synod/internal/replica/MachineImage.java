@@ -5,18 +5,38 @@ import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Outcome;
 import dev.synod.internal.protocol.Payload;
 import java.util.List;
+import java.util.Optional;
+import org.apache.pekko.util.ByteString;
 
-/** All that a replica must remember: the machine's state, and what makes commands apply once. */
+/**
+ * All that a replica must remember: the machine's state, and what makes commands apply once.
+ *
+ * @param requests filled only in format 1, which had no {@code requestTable}
+ */
 public record MachineImage(
     Payload state,
     Batch.Limits limits,
     long sessionsOpened,
     List<SessionImage> sessions,
-    List<RequestImage> requests)
+    List<RequestImage> requests,
+    Optional<RequestsImage> requestTable)
     implements Encoded {
 
   /** {@code applied} is the sequence number of the session's last batch. */
   public record SessionImage(long caller, long number, long applied) {}
 
   public record RequestImage(String id, Outcome.Portable outcome) {}
+
+  /** A {@link RequestTable}. Replicas at one slot agree on all of it but the replies. */
+  public record RequestsImage(
+      long first,
+      ByteString fingerprints,
+      int countLimit,
+      long expiredBefore,
+      int kept,
+      List<String> fullVoters,
+      List<ReplyRun> replies) {}
+
+  /** The replies to the ids numbered from {@code first} on. */
+  public record ReplyRun(long first, List<Outcome.Portable> replies) {}
 }

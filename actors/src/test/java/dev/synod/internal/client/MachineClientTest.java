@@ -1,13 +1,18 @@
 package dev.synod.internal.client;
 
 import static dev.synod.fixture.Cast.B;
+import static dev.synod.fixture.Cast.C;
 import static dev.synod.fixture.Cast.TUNING;
+import static dev.synod.fixture.Cast.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.typesafe.config.ConfigFactory;
 import dev.synod.fixture.LayerTest;
+import dev.synod.internal.Tuning;
 import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Codec;
+import dev.synod.internal.protocol.Fetch;
 import dev.synod.internal.protocol.Outcome;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
@@ -21,6 +26,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 @SuppressWarnings("FutureReturnValueIgnored") // Many calls only fill a batch.
@@ -32,20 +38,21 @@ class MachineClientTest extends LayerTest<Object> implements Replicas {
 
   private final Queue<Runnable> callbackThreads = new ArrayDeque<>();
   private final Queue<Runnable> duringPauses = new ArrayDeque<>();
-  private final MachineClient<String, String> client =
-      new MachineClient<>(
-          "seats",
-          new CallContext(
-              TUNING,
-              new Codec(KIT.system()),
-              LayerTest::now,
-              () -> CALLER,
-              callbackThreads::add,
-              () -> Optional.ofNullable(duringPauses.poll()).ifPresent(Runnable::run),
-              "pekko.actor.default-dispatcher",
-              this::spawn),
-          this,
-          Optional::empty);
+  private final CallContext node =
+      new CallContext(
+          Tuning.from(
+              ConfigFactory.parseString("synod.call-memory = 64MiB")
+                  .withFallback(KIT.system().settings().config())),
+          new Codec(KIT.system()),
+          LayerTest::now,
+          () -> CALLER,
+          callbackThreads::add,
+          () -> Optional.ofNullable(duringPauses.poll()).ifPresent(Runnable::run),
+          "pekko.actor.default-dispatcher",
+          this::spawn);
+  private Optional<String> leader = Optional.empty();
+  private Optional<String> obstacle = Optional.empty();
+  private final MachineClient<String, String> client = machine("seats");
 
   @Override
   public List<String> candidates() {
@@ -59,6 +66,10 @@ class MachineClientTest extends LayerTest<Object> implements Replicas {
 
   @Override
   public void submit(String address, Batch batch, boolean resent) {
+    if (batch.isFetch()) {
+      neighbour().tell(node.codec().decode(batch.controlRecord()));
+      return;
+    }
     int commands = batch.opensSession() ? 0 : batch.commands().size();
     neighbour().tell(new Sent(address, batch.sequence(), commands));
   }
@@ -66,6 +77,120 @@ class MachineClientTest extends LayerTest<Object> implements Replicas {
   @Override
   public Optional<String> refusal() {
     return Optional.empty();
+  }
+
+  @Override
+  public Optional<String> obstacle() {
+    return obstacle;
+  }
+
+  @Test
+  void aTimeoutBlamesTheMajorityOnlyWhereNoLeaderIsKnown() {
+    assertThat(timeOut(ask())).contains("no majority");
+    leader = Optional.of("b");
+    assertThat(timeOut(ask())).contains("voter b", "no replica").doesNotContain("majority");
+    leader = Optional.empty();
+    obstacle = Optional.of("the disk is full");
+    assertThat(timeOut(ask())).contains("the disk is full").doesNotContain("majority");
+  }
+
+  @Test
+  void theReasonsOfAllWhoDeclinedOutlastRetriesAndRerouting() {
+    var call = ask();
+    then().containsExactly(new Sent("b", 0, 0));
+    client.deliver(new Answer.Declined(C, CALLER, "c lacks it"));
+    client.deliver(new Answer.Declined(B, CALLER, "b lacks it"));
+    client.leaderChanged();
+    assertThat(timeOut(call))
+        .contains("no voter can run the machine", "b lacks it", "c lacks it")
+        .doesNotContain("majority");
+  }
+
+  @Test
+  void batchesShrinkToWhatTheirRepliesLeaveRoomFor() {
+    open();
+    IntStream.range(0, 50).forEach(call -> ask());
+    client.deliver(
+        new Answer.Replies(B, CALLER, 1, 0, List.of(new Outcome.Returned("r".repeat(300_000)))));
+    runCallbacks();
+    then().containsExactly(new Sent("b", 2, 3));
+  }
+
+  @Test
+  void machinesTakeTurnsAtTheRoomForRepliesAndSilentOnesLoseTheirs() {
+    IntStream.range(0, 130).forEach(n -> machine("m" + n).query("query", TIMEOUT));
+    then().hasSize(128);
+    pass(Duration.ofMillis(2100));
+    client.query("query", TIMEOUT);
+    then().last().isEqualTo(new Sent("b", 1, 1));
+  }
+
+  @Test
+  void pendingCallsAreBoundedOverAllMachinesAndLeaveEachALittle() {
+    String command = "c".repeat(1000);
+    long admitted = 0;
+    for (int n = 0; n < 10; n++) {
+      var stuck = machine("m" + n);
+      while (!stuck.ask(command, TIMEOUT).toCompletableFuture().isDone()) {
+        admitted += command.length();
+      }
+    }
+    assertThat(admitted).isBetween(32L << 20, 48L << 20);
+    assertThat(ask()).isNotDone();
+    IntStream.range(0, 10).forEach(call -> client.ask(command, TIMEOUT));
+    assertFails(
+        client.ask(command, TIMEOUT).toCompletableFuture(),
+        NotAppliedException.class,
+        "synod.call-memory");
+
+    pass(TIMEOUT.plusMillis(40));
+    runCallbacks();
+    assertThat(
+            IntStream.range(0, 100)
+                .mapToObj(n -> client.ask(command, TIMEOUT).toCompletableFuture()))
+        .noneMatch(CompletableFuture::isDone);
+  }
+
+  @Test
+  void repliesThatWaitForCallbacksAreBounded() {
+    open();
+    var calls = Stream.generate(this::ask).limit(8).toList();
+    answer(1, 1);
+    runCallbacks();
+    then().containsExactly(new Sent("b", 2, 8));
+    var large = new Outcome.Returned("done", 16 << 20);
+    client.deliver(new Answer.Replies(B, CALLER, 2, 0, Collections.nCopies(8, large)));
+    assertFails(calls.get(6), OutcomeUnknownException.class, "wait for this node's callbacks");
+    assertThat(calls.get(5)).isCompletedWithValue("done");
+  }
+
+  @Test
+  void piecesAreFetchedOnceEachAndThoseOfTwoEditionsAreNeverMixed() {
+    var call = open();
+    var paused = new Answer.Paused(B, CALLER, 1);
+    var batch = new Batch.Id(CALLER, 1);
+    List.of(piece(1, 0, "ab"), piece(2, 2, "CD"), paused, paused).forEach(client::deliver);
+    then().containsExactly(new Fetch(batch, 0, 1, 2));
+    List.of(piece(2, 0, "AB"), piece(1, 2, "cd"), piece(2, 2, "CD"), paused)
+        .forEach(client::deliver);
+    then().containsExactly(Fetch.nothing(batch));
+    runCallbacks();
+    assertThat(call).isCompletedWithValue("ABCD");
+  }
+
+  @Test
+  void aReplyIsGivenUpOnlyOnceTheReplicaThatWasSlowLacksItToo() {
+    var call = open();
+    after(Duration.ofMillis(700)).contains(new Sent("c", 1, 1));
+    client.deliver(new Answer.Skipped(C, CALLER, 1));
+    after(Duration.ofMillis(200)).contains(new Sent("b", 1, 1));
+    runCallbacks();
+    assertThat(call).isNotDone();
+    client.deliver(new Answer.Skipped(B, CALLER, 1));
+    then();
+    client.deliver(new Answer.Skipped(C, CALLER, 1));
+    then();
+    assertFails(call, OutcomeUnknownException.class, "no replica has kept");
   }
 
   @Test
@@ -163,6 +288,20 @@ class MachineClientTest extends LayerTest<Object> implements Replicas {
     }
     assertFails(ask(), NotAppliedException.class, "synod.max-pending-calls");
     assertThat(admitted).noneMatch(CompletableFuture::isDone);
+  }
+
+  private MachineClient<String, String> machine(String name) {
+    return new MachineClient<>(name, node, this, () -> leader);
+  }
+
+  private static Answer piece(long edition, int offset, String part) {
+    return new Answer.Piece(B, CALLER, 1, 0, edition, 4, offset, text(part));
+  }
+
+  private String timeOut(CompletableFuture<String> call) {
+    pass(TIMEOUT.plusMillis(40));
+    runCallbacks();
+    return call.handle((reply, failure) -> failure.getMessage()).getNow("");
   }
 
   private CompletableFuture<String> ask() {

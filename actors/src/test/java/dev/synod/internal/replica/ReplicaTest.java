@@ -1,13 +1,14 @@
 package dev.synod.internal.replica;
 
 import static dev.synod.fixture.Cast.A;
-import static dev.synod.fixture.Cast.TUNING;
 import static dev.synod.fixture.Cast.VOTERS;
 import static dev.synod.fixture.Cast.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.typesafe.config.ConfigFactory;
 import dev.synod.fixture.Cast;
 import dev.synod.fixture.LayerTest;
+import dev.synod.internal.Tuning;
 import dev.synod.internal.client.CallContext;
 import dev.synod.internal.log.Delivery;
 import dev.synod.internal.log.Delivery.AskConsumed;
@@ -18,6 +19,7 @@ import dev.synod.internal.log.Delivery.Replayed;
 import dev.synod.internal.log.Delivery.Restore;
 import dev.synod.internal.log.Delivery.TakeSnapshot;
 import dev.synod.internal.log.ReplicaReport;
+import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Answer.Expired;
 import dev.synod.internal.protocol.Answer.Opened;
 import dev.synod.internal.protocol.Answer.Replies;
@@ -26,6 +28,7 @@ import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Command;
 import dev.synod.internal.protocol.Envelope;
+import dev.synod.internal.protocol.Fetch;
 import dev.synod.internal.protocol.Outcome;
 import dev.synod.internal.protocol.Outcome.Failed;
 import dev.synod.internal.protocol.Outcome.Kind;
@@ -41,8 +44,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.pekko.util.ByteString;
 import org.assertj.core.api.ListAssert;
@@ -55,6 +61,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A replica whose machine appends each command to a string, and replies with the result. */
 class ReplicaTest extends LayerTest<Delivery> {
   private static final Codec CODEC = new Codec(KIT.system());
+
+  /** The reply window is 16 KiB, the largest reply 256 KiB, and 512 KiB of replies are kept. */
+  private static final Tuning SMALL =
+      Tuning.from(
+          ConfigFactory.parseString("synod.call-memory = 1MiB")
+              .withFallback(KIT.system().settings().config()));
+
   private static final String CLIENT = "client:1";
   private static final long CALLER = 7;
 
@@ -126,7 +139,7 @@ class ReplicaTest extends LayerTest<Delivery> {
   }
 
   @Test
-  void requestIdsExpireOldestFirstByTheLimitInTheLog() {
+  void aLogOfFormatOneForgetsRequestIdsByItsCountAsItDidThen() {
     submit(batch(1, identified("a"), identified("b"), identified("a"), identified("c")));
     submit(batch(2, identified("b"), identified("c"), identified("a")));
     assertState("abca");
@@ -134,13 +147,96 @@ class ReplicaTest extends LayerTest<Delivery> {
 
   @Test
   void oldRepliesAreDroppedBySizeButTheirIdsAreRemembered() {
-    var requests = new RequestTable(List.of());
-    var reply = new Serialized(new Payload(1, "", ByteString.fromArray(new byte[1 << 20])));
-    IntStream.range(0, 40).forEach(id -> requests.add("id" + id, reply, 39));
-    for (RequestTable kept : List.of(requests, new RequestTable(requests.images()))) {
-      assertThat(kept.find("id0")).isNull();
-      assertThat(kept.find("id1")).asString().contains("was applied before");
-      assertThat(kept.find("id39")).isEqualTo(reply);
+    submit(Batch.opening(8, new Batch.Limits(2, Batch.Limits.BY_TIME)));
+    behaviour = next -> Applied.of("", next + "r".repeat(10_000));
+    upon(
+        deliver(
+            batch(
+                1,
+                IntStream.range(0, 40).mapToObj(n -> identified("" + n)).toArray(Command[]::new))));
+    behaviour = next -> raise(new AssertionError("applied again"));
+    Snapshot snapshot = takeSnapshot();
+    for (int start = 0; start < 2; start++) {
+      tell(new Await(new Batch.Id(CALLER, 2), Submit.LOCAL));
+      tell(deliver(batch(2, identified("0"), identified("39"))));
+      List<Outcome> outcomes = heard(Replies.class).get(0).outcomes();
+      assertThat(outcomes.get(0)).asString().contains("was applied before");
+      assertThat(outcomes.get(1)).isEqualTo(returned("39" + "r".repeat(10_000)));
+      restart();
+      upon(new Restore(snapshot));
+    }
+  }
+
+  @Test
+  void anImageOfFormatOneKeepsItsIdsAndReplies() {
+    var image =
+        new MachineImage(
+            text("a"),
+            new Batch.Limits(2, 2),
+            1,
+            List.of(new MachineImage.SessionImage(CALLER, 1, 1)),
+            List.of(new MachineImage.RequestImage("id-a", new Serialized(text("then")))),
+            Optional.empty());
+    upon(new Restore(new Snapshot(++slot, VOTERS, CODEC.encode(image))));
+    submit(Batch.opening(8, new Batch.Limits(2, Batch.Limits.BY_TIME)));
+    submit(batch(2, identified("b"), identified("c"), identified("a")))
+        .containsExactly(replies(2, returned("ab"), returned("abc"), returned("then")));
+  }
+
+  @Test
+  void idsGoOnlyOnceTheLogSaysThatTheyAreOldAndNoCallerCanShrinkTheTable() {
+    submit(Batch.opening(8, new Batch.Limits(9, Batch.Limits.BY_TIME)));
+    submit(Batch.opening(9, new Batch.Limits(9, 1)));
+    submit(batch(1, identified("a"), identified("b"), identified("c"), identified("d")));
+    control(new RequestControl.Expire(1, 1));
+    submit(batch(2, identified("b"), identified("a")));
+    assertState("abcda");
+    control(new RequestControl.Expire(5, 3));
+    submit(batch(3, identified("c"), identified("b")));
+    assertState("abcdab");
+  }
+
+  @Test
+  void whileAVoterIsFullNewIdsAreRefusedAndOldOnesAnsweredUntilItFallsSilent() {
+    submit(Batch.opening(8, new Batch.Limits(2, Batch.Limits.BY_TIME)));
+    submit(batch(1, identified("a")));
+    control(new RequestControl.Full("b", true));
+    Snapshot snapshot = takeSnapshot();
+    restart();
+    upon(new Restore(snapshot));
+    submit(batch(2, identified("a"), identified("b"), command("c")))
+        .singleElement()
+        .asString()
+        .contains("NOT_APPLIED", "voter b has no memory", "synod.call-memory");
+    assertState("ac");
+
+    pass(SMALL.requestIdRetention().plusSeconds(1));
+    var lift = new RequestControl.Full("b", false);
+    submit(batch(3, identified("b"))).contains(Batch.control(CODEC.encode(lift)));
+    control(lift);
+    submit(batch(4, identified("b"))).containsExactly(replies(4, returned("acb")));
+  }
+
+  private static Stream<RuntimeException> unspeakable() {
+    return Stream.<Supplier<String>>of(
+            () -> raiseText(new IllegalStateException()),
+            () -> raiseText(new StackOverflowError()),
+            () -> null,
+            () -> "x".repeat(10_000_000))
+        .map(Unspeakable::new);
+  }
+
+  @Test
+  void anExceptionWhoseTextThrowsOrIsHugeHarmsOnlyItsOwnCall() {
+    long sequence = 0;
+    for (RuntimeException failure : unspeakable().toList()) {
+      behaviour = next -> next.endsWith("!") ? raise(failure) : Applied.of("", "fine");
+      tell(new Await(new Batch.Id(CALLER, ++sequence), CLIENT));
+      tell(deliver(batch(sequence, identified(sequence + "!"), command("a"))));
+      assertThat(heard(Replies.class).stream().flatMap(page -> page.outcomes().stream()))
+          .satisfiesExactly(
+              thrown -> assertThat(((Failed) thrown).kind()).isEqualTo(Kind.MACHINE),
+              next -> assertThat(next).isEqualTo(returned("fine")));
     }
   }
 
@@ -207,10 +303,22 @@ class ReplicaTest extends LayerTest<Delivery> {
   }
 
   static Stream<Object> unsendable() {
-    return Stream.of(new Object(), "r".repeat(TUNING.maxCommandBytes() + 1));
+    return Stream.of(new Object(), "r".repeat((int) SMALL.maxReplyBytes() + 1));
   }
 
-  @ParameterizedTest
+  @Test
+  void anUnsendableReplyToAQueryDoesNotSayApplied() {
+    for (Object reply : unsendable().toList()) {
+      behaviour = next -> Applied.of(next, reply);
+      query()
+          .singleElement()
+          .asString()
+          .contains("NOT_APPLIED", "cannot be sent")
+          .doesNotContain("Applied,");
+    }
+  }
+
+  @ParameterizedTest(name = "{index}")
   @MethodSource("unsendable")
   void anUnsendableReplySaysThatItsCommandWasApplied(Object reply) {
     behaviour = next -> Applied.of(next, reply);
@@ -237,18 +345,80 @@ class ReplicaTest extends LayerTest<Delivery> {
     submit(batch(1, command("a"), command("b"), command("c")))
         .containsExactly(
             replies(1, returned(reply), returned(reply)),
-            new Replies(A, CALLER, 1, 2, List.of(returned(reply))));
+            new Replies(A, CALLER, 1, 2, List.of(returned(reply))),
+            new Answer.Paused(A, CALLER, 1));
   }
 
   @Test
-  void repliesBeyondTheWindowWaitForTheCallersNextRepeat() {
+  void repliesBeyondTheWindowWaitUntilTheCallerFetchesThem() {
     behaviour = next -> Applied.of(next, "r".repeat(1000));
-    Batch large = batch(1, Stream.generate(() -> command("a")).limit(12).toArray(Command[]::new));
+    Batch large = batch(1, commands(20));
     tell(new Await(large.id(), CLIENT));
     tell(deliver(large));
-    assertThat(heard(Replies.class)).extracting(Replies::first).containsExactly(0, 2, 4, 6, 8);
-    tell(new Await(large.id(), CLIENT));
-    assertThat(heard(Replies.class)).extracting(Replies::first).containsExactly(9, 11);
+    assertThat(heard(Replies.class)).extracting(Replies::first).endsWith(14, 16);
+    fetch(new Fetch(large.id(), 17, 0, 0));
+    assertThat(heard(Replies.class)).extracting(Replies::first).containsExactly(17, 19);
+    fetch(Fetch.nothing(large.id()));
+    submit(large).containsExactly(new Skipped(A, CALLER, 1));
+  }
+
+  @Test
+  void aLargeReplyComesInPiecesAWindowAtATime() {
+    behaviour = next -> Applied.of(next, "r".repeat(20_000));
+    Batch batch = batch(1, command("a"));
+    tell(new Await(batch.id(), CLIENT));
+    tell(deliver(batch));
+    List<Answer.Piece> pieces = heard(Answer.Piece.class);
+    assertThat(pieces).hasSize(16);
+    long edition = pieces.get(0).edition();
+    fetch(new Fetch(batch.id(), 0, edition, 16_384));
+    assertThat(heard(Answer.Piece.class))
+        .extracting(Answer.Piece::offset)
+        .containsExactly(16_384, 17_408, 18_432, 19_456);
+    fetch(new Fetch(batch.id(), 0, edition + 1, 16_384));
+    assertThat(heard(Answer.Piece.class)).isEqualTo(pieces);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {CLIENT, Submit.LOCAL})
+  void queriesBeyondTheWindowAreNotEvaluated(String replyTo) {
+    var evaluations = new AtomicInteger();
+    behaviour = next -> Applied.of(next, evaluations.incrementAndGet() + "r".repeat(6000));
+    upon(new Evaluate(Batch.of(CALLER, -1, 1, 0, List.of(commands(100))), replyTo))
+        .contains(new Answer.Postponed(A, CALLER, 1, 3));
+    assertThat(evaluations).hasValue(3);
+  }
+
+  @Test
+  void repliesThatNobodyWaitsForMakeRoomForThoseThatALiveCallerIsOwed() {
+    behaviour = next -> Applied.of("", "r".repeat(100_000));
+    submit(batch(1, command("a")));
+    LongStream.rangeClosed(2, 20).forEach(sequence -> tell(deliver(batch(sequence, command("a")))));
+
+    submit(batch(2, command("a"))).containsExactly(new Skipped(A, CALLER, 2));
+    submit(batch(1, command("a"))).endsWith(new Answer.Paused(A, CALLER, 1));
+    submit(batch(20, command("a"))).endsWith(new Answer.Paused(A, CALLER, 20));
+  }
+
+  @Test
+  void queriesAreDeclinedWhileOwedRepliesFillTheMemoryAndNotForEver() {
+    behaviour = next -> Applied.of("", "r".repeat(200_000));
+    IntStream.range(0, 3).forEach(unused -> query().last().isInstanceOf(Answer.Paused.class));
+    query().singleElement().asString().contains("Declined", "synod.call-memory");
+    pass(SMALL.replyPatience());
+    query().last().isInstanceOf(Answer.Paused.class);
+  }
+
+  @Test
+  void commandsWhoseRepliesOverflowAreAllAppliedAndSayWhatHappened() {
+    behaviour = next -> Applied.of(next, "r".repeat(100_000));
+    Batch flood = batch(1, commands(30));
+    submit(flood);
+    fetch(new Fetch(flood.id(), 29, 0, 0));
+    then().singleElement().asString().contains("UNKNOWN", "Applied, but", "synod.call-memory");
+    pass(SMALL.replyPatience());
+    behaviour = next -> Applied.of(next, next);
+    assertState("a".repeat(30));
   }
 
   @Test
@@ -312,7 +482,7 @@ class ReplicaTest extends LayerTest<Delivery> {
             "group",
             A,
             new CallContext(
-                TUNING, CODEC, LayerTest::now, () -> 1, Runnable::run, () -> {}, "", this::spawn),
+                SMALL, CODEC, LayerTest::now, () -> 1, Runnable::run, () -> {}, "", this::spawn),
             (to, answer) -> neighbour().tell(answer),
             neighbour()::tell,
             gauges);
@@ -331,6 +501,42 @@ class ReplicaTest extends LayerTest<Delivery> {
 
   private ListAssert<Object> query() {
     return upon(new Evaluate(Batch.of(CALLER, -1, ++queries, 0, List.of(command(""))), CLIENT));
+  }
+
+  private void control(RequestControl record) {
+    upon(deliver(Batch.control(CODEC.encode(record))));
+  }
+
+  private void fetch(Fetch fetch) {
+    tell(new Evaluate(Batch.fetch(new Batch.Id(~CALLER, 1), CODEC.encode(fetch)), CLIENT));
+  }
+
+  private static Command[] commands(int count) {
+    return Stream.generate(() -> command("a")).limit(count).toArray(Command[]::new);
+  }
+
+  private static <E extends Throwable> String raiseText(E failure) throws E {
+    throw failure;
+  }
+
+  private static final class Unspeakable extends RuntimeException {
+    private static final long serialVersionUID = 1;
+    private final transient Supplier<String> text;
+
+    Unspeakable(Supplier<String> text) {
+      this.text = text;
+    }
+
+    @Override
+    public String getMessage() {
+      return text.get();
+    }
+
+    @Override
+    @SuppressWarnings("OverrideThrowableToString")
+    public String toString() {
+      return text.get();
+    }
   }
 
   private void assertState(String state) {

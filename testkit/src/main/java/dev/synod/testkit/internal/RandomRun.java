@@ -35,6 +35,7 @@ public final class RandomRun {
   public static final double CLOCK_DRIFT = 0.01;
 
   private static final Duration LIVENESS_BOUND = Duration.ofSeconds(60);
+  private static final long SMALL_HEAP_CALL_MEMORY = 64L << 20;
   private static final Duration POLL = Duration.ofMillis(250);
   private static final List<Integer> SIZES =
       Stream.concat(Collections.nCopies(18, 3).stream(), Stream.of(1, 2, 2, 4, 5, 5, 5, 6, 7))
@@ -84,8 +85,10 @@ public final class RandomRun {
         (long) batch << chance.nextInt(8),
         512L << chance.nextInt(8),
         1024L << chance.nextInt(6),
-        chance.happens(0.8) ? defaults.requestIdsKept() : chance.nextInt(1, 5),
-        chance.happens(0.8) ? defaults.sessionsKept() : chance.nextInt(3, 8));
+        chance.happens(0.5) ? defaults.requestIdsKept() : chance.nextInt(1, 5),
+        chance.happens(0.8) ? defaults.sessionsKept() : chance.nextInt(3, 8),
+        Duration.ofMillis(100L << chance.nextInt(5)),
+        chance.happens(0.6) ? SMALL_HEAP_CALL_MEMORY : 256L << chance.nextInt(8));
   }
 
   /** Throws a {@link Violation} if a property does not hold. */

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BooleanSupplier;
@@ -39,13 +40,21 @@ public final class MachineWorkload<S, C, R> implements Workload {
 
   private record Effect(long slot, Object reply, Payload state) {}
 
+  /** A call with an id took effect at this time, after so many others with ids had. */
+  private record Use(int call, long time, int usesBefore) {}
+
   private final SimulatedCluster cluster;
   private final Subject<S, C, R> subject;
   private final Chance chance;
-  private final boolean retries;
   private final History<C, Object> history = new History<>();
   private final List<History<C, Object>.Call> calls = new ArrayList<>();
   private final Map<Integer, Effect> effects = new HashMap<>();
+
+  /** Each repeat is a call of its own. A request goes by the number of its first. */
+  private final Map<Integer, Integer> requestOf = new HashMap<>();
+
+  private final Map<Integer, List<Use>> usesOf = new HashMap<>();
+  private int uses;
   private final Map<String, MachineRef<String, R>> refs = new HashMap<>();
 
   /** A node of {@code without} never initialises the machine, and some others do so late. */
@@ -53,8 +62,6 @@ public final class MachineWorkload<S, C, R> implements Workload {
     this.cluster = cluster;
     this.subject = subject;
     chance = cluster.simulation.chance().fork();
-    // With few ids kept, a late repeat may rightly be applied again.
-    retries = cluster.tuning.requestIdsKept() >= 1000;
     cluster.onStart(
         running -> {
           refs.remove(running.name());
@@ -106,23 +113,19 @@ public final class MachineWorkload<S, C, R> implements Workload {
   private void ask(SimulatedNode.Running at, Duration timeout, Consumer<Boolean> done) {
     int number = begin(history.ask(subject.commands().apply(chance)));
     if (chance.happens(0.3)) {
-      askWithId(at, number, timeout, true, done);
+      askWithId(at, number, number, timeout, done);
     } else {
-      await(at, number, timeout, init(at).ask(wireForm(number), timeout), true, done);
+      await(at, number, timeout, init(at).ask(wireForm(number), timeout), done);
     }
   }
 
   /** Repeats the request now and then, from any node, whether or not it was answered. */
   private void askWithId(
-      SimulatedNode.Running at,
-      int number,
-      Duration timeout,
-      boolean first,
-      Consumer<Boolean> done) {
-    boolean again = retries && chance.happens(0.5);
-    var id = RequestId.of("request-" + number);
-    await(at, number, timeout, init(at).ask(id, wireForm(number), timeout), first && !again, done);
-    if (again) {
+      SimulatedNode.Running at, int request, int number, Duration timeout, Consumer<Boolean> done) {
+    requestOf.put(number, request);
+    var id = RequestId.of("request-" + request);
+    await(at, number, timeout, init(at).ask(id, wireForm(number), timeout), done);
+    if (chance.happens(0.5)) {
       cluster.simulation.after(
           CallChecks.randomTimeout(chance),
           () -> {
@@ -130,7 +133,11 @@ public final class MachineWorkload<S, C, R> implements Workload {
             if (!hosts.isEmpty()) {
               cluster.count("request id repeated");
               SimulatedNode.Running next = chance.pick(hosts);
-              next.run(() -> askWithId(next, number, timeout, false, success -> {}));
+              next.run(
+                  () -> {
+                    int repeat = begin(history.ask(calls.get(request).command));
+                    askWithId(next, request, repeat, timeout, success -> {});
+                  });
             }
           });
     }
@@ -138,7 +145,7 @@ public final class MachineWorkload<S, C, R> implements Workload {
 
   private void query(SimulatedNode.Running at, Duration timeout, Consumer<Boolean> done) {
     int number = begin(history.query(subject.queries().orElseThrow().apply(chance)));
-    await(at, number, timeout, init(at).query(wireForm(number), timeout), true, done);
+    await(at, number, timeout, init(at).query(wireForm(number), timeout), done);
   }
 
   private int begin(History<C, Object>.Call call) {
@@ -156,7 +163,6 @@ public final class MachineWorkload<S, C, R> implements Workload {
       int number,
       Duration timeout,
       CompletionStage<R> pending,
-      boolean onlyAttempt,
       Consumer<Boolean> done) {
     History<C, Object>.Call call = calls.get(number);
     String kind = call.isQuery ? "query" : "ask";
@@ -169,12 +175,10 @@ public final class MachineWorkload<S, C, R> implements Workload {
           Object reply = failure instanceof MachineException ? THREW : value;
           if (reply != null) {
             cluster.count(kind + " succeeded");
-            answered(call, reply);
+            answered(number, reply);
           } else if (failure instanceof NotAppliedException) {
             cluster.count(kind + " not applied");
-            if (onlyAttempt) {
-              call.notApplied();
-            }
+            call.notApplied();
           } else if (failure instanceof OutcomeUnknownException) {
             cluster.count(kind + " with unknown outcome");
           } else {
@@ -184,12 +188,50 @@ public final class MachineWorkload<S, C, R> implements Workload {
         });
   }
 
-  private void answered(History<C, Object>.Call call, Object reply) {
+  private void answered(int number, Object reply) {
+    History<C, Object>.Call call = calls.get(number);
+    if (requestOf.containsKey(number) && !effects.containsKey(number)) {
+      call.notApplied();
+      usesOf.getOrDefault(requestOf.get(number), List.of()).stream()
+          .filter(use -> Objects.requireNonNull(effects.get(use.call())).reply().equals(reply))
+          .findFirst()
+          .ifPresentOrElse(
+              use -> replied(calls.get(use.call()), reply),
+              () -> cluster.violate("%s got a reply that its id never had: %s", call, reply));
+    } else {
+      replied(call, reply);
+    }
+  }
+
+  private void replied(History<C, Object>.Call call, Object reply) {
     if (call.outcome() == History.Outcome.UNKNOWN) {
       call.ok(reply);
     } else if (!reply.equals(call.reply())) {
       cluster.violate("A repeat of %s got another reply: %s", call, reply);
     }
+  }
+
+  /** An id may take effect again only once it is both old and no longer among the latest. */
+  private void checkUseOfId(int number) {
+    Integer request = requestOf.get(number);
+    if (request == null) {
+      return;
+    }
+    var use = new Use(number, cluster.simulation.now(), uses++);
+    List<Use> earlier = usesOf.computeIfAbsent(request, unused -> new ArrayList<>());
+    if (!earlier.isEmpty()) {
+      Use last = earlier.get(earlier.size() - 1);
+      Duration age = Duration.ofNanos(use.time() - last.time());
+      int newer = use.usesBefore() - last.usesBefore() - 1;
+      cluster.count("request id expired and applied again");
+      if (age.compareTo(cluster.tuning.requestIdRetention()) < 0
+          || newer < cluster.tuning.requestIdsKept()) {
+        cluster.violate(
+            "The id of %s is applied again after %s and %d newer ids",
+            calls.get(number), age, newer);
+      }
+    }
+    earlier.add(use);
   }
 
   @Override
@@ -284,6 +326,7 @@ public final class MachineWorkload<S, C, R> implements Workload {
       var effect = new Effect(at.applying, reply, cluster.codec.encode(state));
       Effect first = effects.putIfAbsent(number, effect);
       if (first == null) {
+        checkUseOfId(number);
         return;
       }
       if (first.slot() != effect.slot()) {

@@ -1,0 +1,64 @@
+package dev.synod.internal.client;
+
+import dev.synod.internal.client.ReplyCredit.Claim;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds calls back so that their replies fit, judging by the replies so far. A command's reply
+ * cannot be refused once it exists, so this is where calls wait. {@link CallQueue} guards it.
+ */
+final class ReplyWindow {
+  /** The first batch has this many calls, and each may have this many times those of the last. */
+  private static final int GROWTH = 8;
+
+  private final long window;
+  private final ReplyCredit node;
+  private final Runnable wakeCaller;
+  private long bytesPerReply;
+  private @Nullable Claim claim;
+
+  ReplyWindow(CallContext context, Runnable wakeCaller) {
+    this.wakeCaller = wakeCaller;
+    window = context.tuning().replyWindowBytes();
+    node = context.memory().expectedReplies;
+    bytesPerReply = Math.max(1, window / GROWTH);
+  }
+
+  /** How many calls may follow the {@code unfinished} ones that were sent. */
+  int room(int unfinished) {
+    return isWaiting() ? 0 : (int) Math.max(0, Math.max(1, window / bytesPerReply) - unfinished);
+  }
+
+  /** How many of these calls the node has room for. If none, the caller is woken once it has. */
+  int reserve(int calls) {
+    if (claim == null) {
+      if (calls * bytesPerReply <= window / 64) {
+        return calls;
+      }
+      claim = node.claim(calls * bytesPerReply, wakeCaller);
+    }
+    return claim.isGranted() ? (int) Math.min(calls, Math.max(1, claim.bytes / bytesPerReply)) : 0;
+  }
+
+  /** Hands over what {@link #reserve} claimed, if anything. */
+  @Nullable Claim takeClaim() {
+    Claim taken = claim;
+    claim = null;
+    return taken;
+  }
+
+  void cancel() {
+    Claim unused = takeClaim();
+    if (unused != null) {
+      unused.release();
+    }
+  }
+
+  boolean isWaiting() {
+    return claim != null && !claim.isGranted();
+  }
+
+  void observe(long averageBytes) {
+    bytesPerReply = Math.max(1, Math.max(averageBytes, bytesPerReply / GROWTH));
+  }
+}
