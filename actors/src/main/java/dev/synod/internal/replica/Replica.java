@@ -9,17 +9,22 @@ import dev.synod.internal.log.Delivery.Replayed;
 import dev.synod.internal.log.Delivery.Restore;
 import dev.synod.internal.log.Delivery.TakeSnapshot;
 import dev.synod.internal.log.ReplicaReport;
-import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.internal.snapshot.SnapshotKeeper;
 import dev.synod.paxos.Configuration;
+import dev.synod.paxos.Event;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.Executor;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.apache.pekko.serialization.Serialization;
+import org.apache.pekko.serialization.SerializationExtension;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,28 +32,41 @@ import org.slf4j.LoggerFactory;
 public final class Replica {
   private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
   private static final Duration SNAPSHOT_RETRY = Duration.ofSeconds(10);
+  private static final int MACHINE_VERSION = 1;
 
-  private final ActorContext<Delivery> context;
+  /** The next step of a snapshot or a restore. */
+  private record Resume(Runnable step) implements Event {}
+
+  private final ActorContext<Event> context;
   private final ReplicaHost host;
   private final ActorRef<ReplicaReport> log;
-  private final ActorRef<SnapshotKeeper.Input> keeper;
   private final RunningMachine<?, ?, ?> machine;
   private final Applier applier;
+  private final Snapshotter snapshotter;
+  private final Restorer restorer;
+
+  /** What came during a snapshot or a restore. The log's window bounds it. */
+  private final Queue<Delivery> waiting = new ArrayDeque<>();
 
   private Configuration configuration = new Configuration(0, List.of());
   private long applied;
   private boolean replayed;
+
+  /** What the replica is about, for the report should it fail. */
+  private long attempted;
 
   public static Behavior<Delivery> create(
       HostedMachine<?, ?, ?> machine,
       ReplicaHost host,
       ActorRef<ReplicaReport> log,
       ActorRef<SnapshotKeeper.Input> keeper) {
-    return Behaviors.setup(context -> new Replica(context, machine, host, log, keeper).running());
+    return Behaviors.<Event>setup(
+            context -> new Replica(context, machine, host, log, keeper).running())
+        .narrow();
   }
 
   private Replica(
-      ActorContext<Delivery> context,
+      ActorContext<Event> context,
       HostedMachine<?, ?, ?> hosted,
       ReplicaHost host,
       ActorRef<ReplicaReport> log,
@@ -56,79 +74,101 @@ public final class Replica {
     this.context = context;
     this.host = host;
     this.log = log;
-    this.keeper = keeper;
     machine = new RunningMachine<>(hosted, host.codec());
     applier = new Applier(host, machine);
+    ActorRef<Event> self = context.getSelf();
+    Executor later = step -> self.tell(new Resume(step));
+    Serialization serialization = SerializationExtension.get(context.getSystem());
+    snapshotter = new Snapshotter(host, machine, applier, serialization, keeper, later);
+    restorer = new Restorer(host.codec(), machine, applier, keeper, later);
     host.gauges().problem(Optional.empty());
   }
 
-  private Behavior<Delivery> running() {
-    return Behaviors.receive(Delivery.class)
-        .onMessage(Deliver.class, deliver -> advance(deliver.slot(), () -> apply(deliver)))
-        .onMessage(Await.class, await -> run(() -> applier.uponAwait(await)))
-        .onMessage(Evaluate.class, evaluate -> run(() -> applier.uponEvaluate(evaluate)))
-        .onMessage(AskConsumed.class, this::uponAskConsumed)
-        .onMessage(TakeSnapshot.class, this::uponTakeSnapshot)
-        .onMessage(Restore.class, r -> advance(r.snapshot().slot(), () -> restore(r.snapshot())))
-        .onMessage(Replayed.class, done -> advance(applied, () -> replayed = true))
+  private Behavior<Event> running() {
+    return Behaviors.receive(Event.class)
+        .onMessage(Delivery.class, delivery -> work(() -> waiting.add(delivery)))
+        .onMessage(Resume.class, resume -> work(resume.step()))
         .build();
   }
 
   /** A replica that cannot take a step stops for good. The voter goes on without it. */
-  private Behavior<Delivery> advance(long slot, Runnable step) {
+  private Behavior<Event> work(Runnable step) {
     try {
       step.run();
-    } catch (OutOfMemoryError fatal) {
-      throw fatal;
+      while (!waiting.isEmpty() && !snapshotter.isBusy() && !restorer.isBusy()) {
+        handle(waiting.remove());
+      }
+      return Behaviors.same();
     } catch (RuntimeException | Error e) {
-      String reason = "It cannot apply slot %d: %s".formatted(slot, e);
-      LOG.error("The replica of \"{}\" has stopped. {}", host.group(), reason, e);
-      host.gauges().problem(Optional.of("The replica has stopped. " + reason));
-      log.tell(new ReplicaReport.Detach(reason));
-      return Behaviors.ignore();
+      if (e instanceof OutOfMemoryError && !restorer.isBusy()) {
+        throw e;
+      }
+      return stop(e);
     }
+  }
+
+  private Behavior<Event> stop(Throwable cause) {
+    String failed = restorer.isBusy() ? "restore the snapshot of" : "apply";
+    String reason = "It cannot %s slot %d: %s".formatted(failed, attempted, cause);
+    LOG.error("The replica of \"{}\" has stopped. {}", host.group(), reason, cause);
+    host.gauges().problem(Optional.of("The replica has stopped. " + reason));
+    log.tell(new ReplicaReport.Detach(reason));
+    return Behaviors.ignore();
+  }
+
+  private void handle(Delivery delivery) {
+    if (delivery instanceof Deliver deliver) {
+      uponDeliver(deliver);
+    } else if (delivery instanceof Await await) {
+      applier.uponAwait(await);
+    } else if (delivery instanceof Evaluate evaluate) {
+      applier.uponEvaluate(evaluate);
+    } else if (delivery instanceof AskConsumed receipt) {
+      log.tell(new ReplicaReport.Consumed(receipt.bytes()));
+    } else if (delivery instanceof TakeSnapshot) {
+      snapshotter.take(applied, configuration, MACHINE_VERSION, this::uponTaken);
+    } else if (delivery instanceof Restore restore) {
+      attempted = restore.snapshot().slot();
+      restorer.restore(restore.snapshot(), this::uponRestored);
+    } else if (delivery instanceof Replayed) {
+      replayed = true;
+      reach(applied);
+    } else {
+      throw new IllegalArgumentException("There is no clause for " + delivery);
+    }
+  }
+
+  private void uponDeliver(Deliver deliver) {
+    // A restore may have ended on a later snapshot than the one that the log named.
+    if (deliver.slot() > applied) {
+      attempted = deliver.slot();
+      configuration = configuration.after(deliver.value());
+      applier.apply(deliver);
+      reach(deliver.slot());
+    }
+  }
+
+  private void uponTaken(Optional<String> failure) {
+    Optional<String> problem =
+        failure.map(
+            why -> "Cannot take a snapshot, so the log is kept until a fix is deployed. " + why);
+    host.gauges().problem(problem);
+    if (problem.isPresent()) {
+      LOG.error("The replica of \"{}\" has a problem. {}", host.group(), problem.get());
+      context.scheduleOnce(SNAPSHOT_RETRY, log, new ReplicaReport.SnapshotFailed());
+    }
+  }
+
+  private void uponRestored(Snapshot snapshot) {
+    configuration = snapshot.configuration();
+    reach(snapshot.slot());
+  }
+
+  private void reach(long slot) {
     applied = slot;
     host.gauges().applied(slot);
     if (replayed) {
       machine.publish();
-    }
-    return Behaviors.same();
-  }
-
-  private void apply(Deliver deliver) {
-    configuration = configuration.after(deliver.value());
-    applier.apply(deliver);
-  }
-
-  private Behavior<Delivery> run(Runnable step) {
-    step.run();
-    return Behaviors.same();
-  }
-
-  private Behavior<Delivery> uponAskConsumed(AskConsumed receipt) {
-    log.tell(new ReplicaReport.Consumed(receipt.bytes()));
-    return Behaviors.same();
-  }
-
-  private Behavior<Delivery> uponTakeSnapshot(TakeSnapshot request) {
-    try {
-      MachineImage image = applier.image(machine.save());
-      keeper.tell(new Snapshot(applied, configuration, host.codec().encode(image)));
-      host.gauges().problem(Optional.empty());
-    } catch (Codec.Failure e) {
-      LOG.error("Cannot snapshot \"{}\", so its log will fill up", host.group(), e);
-      host.gauges().problem(Optional.of("Cannot take a snapshot. " + e.getMessage()));
-      context.scheduleOnce(SNAPSHOT_RETRY, log, new ReplicaReport.SnapshotFailed());
-    }
-    return Behaviors.same();
-  }
-
-  private void restore(Snapshot snapshot) {
-    configuration = snapshot.configuration();
-    if (snapshot.slot() > 0) {
-      var image = (MachineImage) host.codec().decode(snapshot.image());
-      machine.restore(image.state());
-      applier.restore(image);
     }
   }
 }

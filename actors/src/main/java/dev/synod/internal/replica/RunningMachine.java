@@ -1,12 +1,15 @@
 package dev.synod.internal.replica;
 
+import dev.synod.internal.digest.Digest;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Outcome;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.machine.Applied;
+import dev.synod.machine.StreamingStateMachine;
 import java.util.Objects;
+import org.apache.pekko.serialization.Serialization;
 
-/** A user's machine with its present state. The only place that calls the user's code. */
+/** A user's machine with its present state. Only it and its encodings call the user's code. */
 @SuppressWarnings("unchecked") // The machine's own callers and snapshots made these values.
 final class RunningMachine<S, C, R> {
   private final HostedMachine<S, C, R> hosted;
@@ -42,12 +45,44 @@ final class RunningMachine<S, C, R> {
     }
   }
 
-  Payload save() {
-    return codec.encode(state);
+  boolean streams() {
+    return hosted.machine() instanceof StreamingStateMachine;
   }
 
-  void restore(Payload saved) {
-    state = (S) codec.decode(saved);
+  /** No command may be applied while the result is in use. */
+  StateEncoding encode(Serialization serialization) {
+    return streams()
+        ? new PiecewiseEncoding<>(streaming(), state, codec)
+        : JacksonEncoding.of(state, codec, serialization)
+            .orElseGet(() -> new SerializerEncoding(state, codec));
+  }
+
+  /** The digest that a snapshot of the present state would hold. */
+  Digest digest() {
+    return streams()
+        ? new PiecewiseEncoding<>(streaming(), state, codec).digest()
+        : codec.digest(state);
+  }
+
+  void reset() {
+    state = hosted.machine().emptyState();
+  }
+
+  void restore(Payload whole) {
+    state = (S) codec.decode(whole);
+  }
+
+  void restorePiece(Payload piece) {
+    state = PiecewiseEncoding.add(streaming(), state, codec.decode(piece));
+  }
+
+  private StreamingStateMachine<S, C, R, ?> streaming() {
+    if (hosted.machine() instanceof StreamingStateMachine<S, C, R, ?> streaming) {
+      return streaming;
+    }
+    throw new IllegalStateException(
+        "The snapshot is in pieces, so %s must be a StreamingStateMachine"
+            .formatted(hosted.machine().getClass().getName()));
   }
 
   void publish() {

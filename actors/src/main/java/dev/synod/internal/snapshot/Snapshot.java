@@ -1,34 +1,82 @@
 package dev.synod.internal.snapshot;
 
 import dev.synod.internal.Encoded;
+import dev.synod.internal.digest.Digest;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.paxos.Configuration;
+import java.util.Optional;
 import org.apache.pekko.util.ByteString;
 
 /**
- * A machine's state after a slot. The log never looks inside, so a voter without the machine can
- * keep and serve it.
+ * The header of a machine's state after a slot. Only a replica looks inside the bytes, so a voter
+ * without the machine can keep and serve them.
  *
  * @param configuration the voters of the next slot
+ * @param image holds the bytes, unless they are in parts. Only format 1 names their serializer.
+ * @param summary absent in format 1
+ * @param parts where this node keeps the bytes, if they are too many for the header
  */
-public record Snapshot(long slot, Configuration configuration, Payload image)
+public record Snapshot(
+    long slot,
+    Configuration configuration,
+    Payload image,
+    Optional<Summary> summary,
+    Optional<Parts> parts)
     implements Encoded, SnapshotKeeper.Input {
+  private static final Payload NO_IMAGE = new Payload(0, "", ByteString.emptyByteString());
+
+  /**
+   * What the replica that took the snapshot says of it.
+   *
+   * @param version the machine's
+   * @param digest the state's
+   * @param streamed whether the state is in the pieces of a streaming machine
+   * @param checksum CRC-32C of the bytes, which also tells two snapshots of one slot apart
+   */
+  public record Summary(int version, Digest digest, boolean streamed, int checksum) {}
+
+  /**
+   * Every part but the last holds {@code partBytes}.
+   *
+   * @param set tells these parts from those of the node's other snapshots
+   */
+  public record Parts(long set, int partBytes, long size) {}
+
+  /** A snapshot as format 1 has it. */
+  public Snapshot(long slot, Configuration configuration, Payload image) {
+    this(slot, configuration, image, Optional.empty(), Optional.empty());
+  }
+
   /** Stands for the empty state, before the first slot. */
   public static Snapshot initial(Configuration configuration) {
-    return new Snapshot(0, configuration, new Payload(0, "", ByteString.emptyByteString()));
+    return new Snapshot(0, configuration, NO_IMAGE);
+  }
+
+  /** A header that has yet to be given its bytes. */
+  public static Snapshot header(long slot, Configuration configuration, Summary summary) {
+    return new Snapshot(slot, configuration, NO_IMAGE, Optional.of(summary), Optional.empty());
   }
 
   /** What the state takes in storage. */
   public long size() {
-    return bytes().size();
-  }
-
-  ByteString bytes() {
-    return image.bytes();
+    return parts.map(Parts::size).orElse((long) image.bytes().size());
   }
 
   public Snapshot withBytes(ByteString bytes) {
-    return new Snapshot(
-        slot, configuration, new Payload(image.serializer(), image.manifest(), bytes));
+    var whole = new Payload(image.serializer(), image.manifest(), bytes);
+    return new Snapshot(slot, configuration, whole, summary, Optional.empty());
+  }
+
+  Snapshot withParts(Parts where) {
+    return new Snapshot(slot, configuration, bare().image, summary, Optional.of(where));
+  }
+
+  /** Without its bytes or their place, and so the same on every node that has it. */
+  Snapshot bare() {
+    return withBytes(ByteString.emptyByteString());
+  }
+
+  int checksum() {
+    return summary.map(Summary::checksum).orElse(0);
   }
 }

@@ -4,7 +4,7 @@ import dev.synod.internal.Tuning;
 import dev.synod.paxos.FairLossLink;
 import dev.synod.paxos.Message;
 import dev.synod.paxos.ProcessId;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,15 +16,18 @@ import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.Receive;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
+import org.apache.pekko.util.ByteString;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Fetches a peer's snapshot in chunks that fit a frame, and serves this node's own. The receiver
- * asks for each burst, so a transfer neither floods the link nor depends on who leads.
+ * asks for each chunk, so a transfer neither floods the link nor depends on who leads.
  */
 public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.Input> {
-  private static final int CHUNKS_PER_BURST = 8;
-  private static final int MAX_SILENT_TIMEOUTS = 10;
+  private static final int MIN_PATIENCE_TICKS = 10;
+  private static final int MAX_PATIENCE_TICKS = 100;
+  private static final int BYTES_WORTH_A_TICK = 1 << 20;
+  private static final int UPLOAD_PATIENCE_INTERVALS = 30;
   private static final long ANY = 0;
 
   public sealed interface Input {}
@@ -36,31 +39,39 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
   public record Fetch(Optional<ProcessId> peer, long after) implements Input {}
 
   /**
-   * Asks for more of the snapshot at {@code slot}, or else the start of one beyond {@code after}.
+   * Gets that peer's snapshot and stores it in place of this node's, whichever is later. Like a
+   * fetch it is given up if the peer stays silent, and it does no harm to repeat it meanwhile.
    */
-  public record AskChunks(ProcessId sender, long after, long slot, int offset)
-      implements Input, Message {}
-
-  /** {@code part} holds the snapshot's bytes from {@code offset} on, out of {@code size}. */
-  public record Chunk(ProcessId sender, Snapshot part, int offset, int size, boolean endsBurst)
-      implements Input, Message {}
-
-  private record Timeout(int offset, int silences) implements Input {}
-
-  private record Unpin(ProcessId peer) implements Input {}
+  public record Replace(ProcessId peer, long atLeastSlot) implements Input {}
 
   /**
-   * Two replicas may write one state as different bytes, so a download never changes its source.
+   * Asks for bytes of the snapshot with that slot and checksum. If the peer does not have it, the
+   * answer is the header of one beyond {@code after}.
+   *
+   * @param length 0 for a probe
+   * @param ticket grows with each request, and comes back in its answer
    */
-  private record Download(List<ProcessId> sources, long after, Optional<Snapshot> received) {
-    int offset() {
-      return received.map(part -> part.bytes().size()).orElse(0);
-    }
+  public record AskChunk(
+      ProcessId sender, long ticket, long after, long slot, int checksum, long offset, int length)
+      implements Input, Message {}
 
-    long slot() {
-      return received.map(Snapshot::slot).orElse(ANY);
-    }
-  }
+  /** Some of the {@code size} bytes of a snapshot. They may be fewer than were asked for. */
+  public record Chunk(
+      ProcessId sender, long ticket, Snapshot header, long size, long offset, ByteString bytes)
+      implements Input, Message {}
+
+  private record Tick() implements Input {}
+
+  private record PartStored(long download) implements Input {}
+
+  private record Loaded(ProcessId peer, Snapshot snapshot, long offset, ByteString bytes)
+      implements Input {}
+
+  private record Gone(ProcessId peer, Snapshot snapshot) implements Input {}
+
+  private record EndUpload(ProcessId peer) implements Input {}
+
+  private record Wish(List<ProcessId> sources, long after, boolean replaces) {}
 
   private final TimerScheduler<Input> timers;
   private final ProcessId self;
@@ -70,11 +81,16 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
   private final ActorRef<SnapshotKeeper.Input> keeper;
 
   /** What each peer is fetching, kept even when a newer snapshot comes. */
-  private final Map<ProcessId, Snapshot> pinned = new HashMap<>();
+  private final Map<ProcessId, Upload> uploads = new LinkedHashMap<>();
 
+  private List<Snapshot> retained = List.of();
   private @Nullable Snapshot newest;
-  private @Nullable Download download;
   private long have;
+  private @Nullable Wish wish;
+  private @Nullable Download download;
+  private long lastTicket;
+  private int silentTicks;
+  private int patience = MIN_PATIENCE_TICKS;
 
   public static Behavior<Input> create(
       ProcessId self,
@@ -110,98 +126,248 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
   public Receive<Input> createReceive() {
     return newReceiveBuilder()
         .onMessage(Offer.class, this::uponOffer)
-        .onMessage(AskChunks.class, this::uponAskChunks)
-        .onMessage(Unpin.class, this::uponUnpin)
+        .onMessage(AskChunk.class, this::uponAskChunk)
+        .onMessage(Loaded.class, this::uponLoaded)
+        .onMessage(Gone.class, this::uponGone)
+        .onMessage(EndUpload.class, end -> endUpload(end.peer()))
         .onMessage(Fetch.class, this::uponFetch)
+        .onMessage(Replace.class, this::uponReplace)
         .onMessage(Chunk.class, this::uponChunk)
-        .onMessage(Timeout.class, this::uponTimeout)
+        .onMessage(PartStored.class, this::uponPartStored)
+        .onMessage(Tick.class, this::uponTick)
         .build();
   }
 
   private Behavior<Input> uponOffer(Offer offer) {
     newest = offer.snapshot();
     have = Math.max(have, newest.slot());
-    if (download != null && download.received().isEmpty() && have > download.after()) {
-      download = null;
+    if (wish != null
+        && !wish.replaces()
+        && (download == null ? have > wish.after() : have >= download.header.slot())) {
+      giveUp();
     }
     return this;
   }
 
-  private Behavior<Input> uponAskChunks(AskChunks ask) {
-    Snapshot snapshot = pinned.get(ask.sender());
-    if (snapshot == null || snapshot.slot() != ask.slot()) {
-      snapshot = newest;
+  private Behavior<Input> uponAskChunk(AskChunk ask) {
+    ProcessId peer = ask.sender();
+    Upload upload = uploads.get(peer);
+    if (upload == null || !isFor(upload.snapshot, ask)) {
+      Snapshot snapshot = newest;
+      if (snapshot == null || snapshot.slot() <= ask.after()) {
+        return this;
+      }
+      if (!isFor(snapshot, ask)) {
+        answer(snapshot, ask, ByteString.emptyByteString());
+        return this;
+      }
+      upload = new Upload(snapshot, (request, bytes) -> answer(snapshot, request, bytes));
+      uploads.put(peer, upload);
+      retainUploads();
     }
-    if (snapshot == null || snapshot.slot() <= ask.after()) {
+    // Only progress prolongs an upload, so no peer holds an old snapshot for ever.
+    if (upload.add(ask)) {
+      timers.startSingleTimer(
+          new EndUpload(peer), tuning.progressInterval().multipliedBy(UPLOAD_PATIENCE_INTERVALS));
+    }
+    return serve(peer, upload);
+  }
+
+  private static boolean isFor(Snapshot snapshot, AskChunk ask) {
+    return snapshot.slot() == ask.slot()
+        && snapshot.checksum() == ask.checksum()
+        && ask.offset() >= 0
+        && ask.offset() < snapshot.size();
+  }
+
+  private void answer(Snapshot snapshot, AskChunk ask, ByteString bytes) {
+    ByteString some = bytes.take(tuning.maxBatchBytes());
+    link.send(
+        ask.sender(),
+        new Chunk(self, ask.ticket(), snapshot.bare(), snapshot.size(), ask.offset(), some));
+  }
+
+  private Behavior<Input> serve(ProcessId peer, Upload upload) {
+    ActorRef<Input> here = getContext().getSelf();
+    Snapshot snapshot = upload.snapshot;
+    upload
+        .serve()
+        .ifPresent(
+            offset ->
+                keeper.tell(
+                    new SnapshotKeeper.Read(
+                        snapshot,
+                        offset,
+                        bytes -> here.tell(new Loaded(peer, snapshot, offset, bytes)),
+                        successor -> here.tell(new Gone(peer, snapshot)))));
+    return this;
+  }
+
+  private Behavior<Input> uponLoaded(Loaded loaded) {
+    Upload upload = uploads.get(loaded.peer());
+    if (upload == null || !upload.snapshot.equals(loaded.snapshot())) {
       return this;
     }
-    pinned.put(ask.sender(), snapshot);
-    timers.startSingleTimer(new Unpin(ask.sender()), tuning.progressInterval().multipliedBy(3));
-    int size = snapshot.bytes().size();
-    int offset = snapshot.slot() == ask.slot() ? ask.offset() : 0;
-    for (int sent = 1; sent <= CHUNKS_PER_BURST && offset < size; sent++) {
-      Snapshot part =
-          snapshot.withBytes(snapshot.bytes().drop(offset).take(tuning.maxBatchBytes()));
-      link.send(ask.sender(), new Chunk(self, part, offset, size, sent == CHUNKS_PER_BURST));
-      offset += tuning.maxBatchBytes();
-    }
+    upload.loaded(loaded.offset(), loaded.bytes());
+    return serve(loaded.peer(), upload);
+  }
+
+  private Behavior<Input> uponGone(Gone gone) {
+    Upload upload = uploads.get(gone.peer());
+    return upload != null && upload.snapshot.equals(gone.snapshot())
+        ? endUpload(gone.peer())
+        : this;
+  }
+
+  private Behavior<Input> endUpload(ProcessId peer) {
+    uploads.remove(peer);
+    retainUploads();
     return this;
   }
 
-  private Behavior<Input> uponUnpin(Unpin unpin) {
-    pinned.remove(unpin.peer());
-    return this;
+  private void retainUploads() {
+    List<Snapshot> inParts =
+        uploads.values().stream()
+            .map(upload -> upload.snapshot)
+            .filter(snapshot -> snapshot.parts().isPresent())
+            .toList();
+    if (!inParts.equals(retained)) {
+      retained = inParts;
+      keeper.tell(new SnapshotKeeper.Retain(inParts));
+    }
   }
 
   private Behavior<Input> uponFetch(Fetch fetch) {
-    if (download == null) {
+    if (wish == null) {
       List<ProcessId> sources = fetch.peer().map(List::of).orElseGet(peers);
-      download = new Download(sources, Math.max(fetch.after(), have), Optional.empty());
-      ask(download, 0);
+      begin(new Wish(sources, Math.max(fetch.after(), have), false));
     }
     return this;
   }
 
-  private Behavior<Input> uponChunk(Chunk chunk) {
-    if (download == null || !download.sources().contains(chunk.sender())) {
-      return this;
-    }
-    Snapshot part = chunk.part();
-    if (part.slot() == download.slot() && chunk.offset() == download.offset()) {
-      part = part.withBytes(download.received().orElseThrow().bytes().concat(part.bytes()));
-    } else if (chunk.offset() != 0 || part.slot() <= Math.max(download.slot(), download.after())) {
-      return this;
-    }
-    download = new Download(List.of(chunk.sender()), download.after(), Optional.of(part));
-    if (download.offset() == chunk.size()) {
-      download = null;
-      have = Math.max(have, part.slot());
-      keeper.tell(part.withBytes(part.bytes().compact()));
-    } else if (chunk.endsBurst()) {
-      ask(download, 0);
+  private Behavior<Input> uponReplace(Replace replace) {
+    var wanted = new Wish(List.of(replace.peer()), Math.max(0, replace.atLeastSlot() - 1), true);
+    if (!wanted.equals(wish)) {
+      giveUp();
+      begin(wanted);
     }
     return this;
   }
 
-  /** A download that stays silent is dropped. The need for it will start another. */
-  private Behavior<Input> uponTimeout(Timeout timeout) {
-    if (download != null) {
-      int silences = download.offset() == timeout.offset() ? timeout.silences() + 1 : 0;
-      if (silences < MAX_SILENT_TIMEOUTS) {
-        ask(download, silences);
-      } else {
-        download = null;
-      }
-    }
-    return this;
+  private void begin(Wish wanted) {
+    wish = wanted;
+    silentTicks = 0;
+    askForHeaders(wanted);
+    timers.startTimerWithFixedDelay(new Tick(), tuning.retransmitAfter().multipliedBy(2));
   }
 
-  private void ask(Download wanted, int silences) {
-    var ask = new AskChunks(self, wanted.after(), wanted.slot(), wanted.offset());
+  private void askForHeaders(Wish wanted) {
+    var ask = new AskChunk(self, ++lastTicket, wanted.after(), ANY, 0, 0, 0);
     wanted.sources().stream()
         .filter(source -> !source.equals(self))
         .forEach(source -> link.send(source, ask));
-    var timeout = new Timeout(wanted.offset(), silences);
-    timers.startSingleTimer(Timeout.class, timeout, tuning.retransmitAfter().multipliedBy(2));
+  }
+
+  private Behavior<Input> uponChunk(Chunk chunk) {
+    Wish wanted = wish;
+    if (wanted == null
+        || !wanted.sources().contains(chunk.sender())
+        || chunk.header().slot() <= wanted.after()
+        || chunk.ticket() > lastTicket) {
+      return this;
+    }
+    if (download != null
+        && (!download.source.equals(chunk.sender()) || chunk.ticket() <= download.since)) {
+      return this;
+    }
+    if (download == null || !download.header.equals(chunk.header())) {
+      download = startDownload(chunk, wanted);
+    }
+    download.receive(chunk);
+    if (download.isComplete()) {
+      complete(download, wanted);
+    }
+    return this;
+  }
+
+  private Download startDownload(Chunk first, Wish wanted) {
+    if (download != null) {
+      download.writer.abandon();
+    }
+    silentTicks = 0;
+    ActorRef<Input> here = getContext().getSelf();
+    long since = lastTicket;
+    var writer =
+        new SnapshotWriter(
+            keeper, SnapshotWriter.partBytes(tuning), () -> here.tell(new PartStored(since)));
+    ProcessId source = first.sender();
+    long slot = first.header().slot();
+    int checksum = first.header().checksum();
+    Download.Asker asker =
+        (offset, length) -> {
+          link.send(
+              source,
+              new AskChunk(self, ++lastTicket, wanted.after(), slot, checksum, offset, length));
+          return lastTicket;
+        };
+    return new Download(first, since, writer, tuning, asker);
+  }
+
+  private void complete(Download done, Wish wanted) {
+    if (wanted.replaces()) {
+      have = done.header.slot();
+      done.writer.commitOver(Long.MAX_VALUE, done.header);
+    } else {
+      have = Math.max(have, done.header.slot());
+      done.writer.commit(done.header);
+    }
+    patience = MIN_PATIENCE_TICKS;
+    endWish();
+  }
+
+  private Behavior<Input> uponPartStored(PartStored stored) {
+    if (download != null && download.since == stored.download()) {
+      download.writer.partStored();
+      download.askForMore();
+    }
+    return this;
+  }
+
+  /**
+   * A source that stays silent is given up, and the need for a snapshot will start another fetch.
+   * The wait is longer the more would be lost, and after a source that may only have been slow.
+   */
+  private Behavior<Input> uponTick(Tick tick) {
+    if (wish == null) {
+      return this;
+    }
+    if (download == null) {
+      if (++silentTicks < MIN_PATIENCE_TICKS) {
+        askForHeaders(wish);
+      } else {
+        giveUp();
+      }
+      return this;
+    }
+    silentTicks = download.tick() ? silentTicks + 1 : 0;
+    long earned = patience + download.written() / BYTES_WORTH_A_TICK;
+    if (silentTicks >= Math.min(MAX_PATIENCE_TICKS, earned)) {
+      patience = Math.min(MAX_PATIENCE_TICKS, 2 * patience);
+      giveUp();
+    }
+    return this;
+  }
+
+  private void giveUp() {
+    if (download != null) {
+      download.writer.abandon();
+    }
+    endWish();
+  }
+
+  private void endWish() {
+    wish = null;
+    download = null;
+    timers.cancel(new Tick());
   }
 }

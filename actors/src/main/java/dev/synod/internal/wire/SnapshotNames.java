@@ -2,6 +2,7 @@ package dev.synod.internal.wire;
 
 import static java.util.Map.entry;
 
+import dev.synod.internal.snapshot.PartAccess;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.internal.snapshot.SnapshotKeeper;
 import dev.synod.internal.snapshot.SnapshotTransfer;
@@ -12,9 +13,13 @@ final class SnapshotNames {
   static final Catalog.Part ALL =
       new Catalog.Part(
           Map.ofEntries(
-              entry("taken", SnapshotKeeper.Taken.class), entry("snapshot", Snapshot.class)),
+              entry("taken", SnapshotKeeper.Taken.class),
+              entry("parts-begun", SnapshotKeeper.PartsBegun.class),
+              entry("kept", SnapshotKeeper.Kept.class),
+              entry("part", PartAccess.Part.class),
+              entry("snapshot", Snapshot.class)),
           Map.ofEntries(
-              entry("ask-chunks", SnapshotTransfer.AskChunks.class),
+              entry("ask-chunk", SnapshotTransfer.AskChunk.class),
               entry("chunk", SnapshotTransfer.Chunk.class)));
 
   private SnapshotNames() {}

@@ -1,0 +1,74 @@
+package dev.synod.internal.replica;
+
+import dev.synod.internal.digest.Digest;
+import dev.synod.internal.digest.ReadBack;
+import dev.synod.internal.protocol.Codec;
+import dev.synod.internal.protocol.Payload;
+import dev.synod.machine.StreamingStateMachine;
+import java.util.Iterator;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.pekko.util.ByteString;
+import org.apache.pekko.util.ByteStringBuilder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state of a streaming machine. Each piece is read back into a second state as it is written:
+ * nothing less would show that the pieces leave something out.
+ */
+final class PiecewiseEncoding<S, P> implements StateEncoding {
+  private static final int GATHERED_BYTES = 64 << 10;
+
+  private final StreamingStateMachine<S, ?, ?, P> machine;
+  private final S state;
+  private final Codec codec;
+  private final Iterator<P> pieces;
+  private final HeapReserve reserve = new HeapReserve();
+  private S rebuilt;
+
+  PiecewiseEncoding(StreamingStateMachine<S, ?, ?, P> machine, S state, Codec codec) {
+    this.machine = machine;
+    this.state = state;
+    this.codec = codec;
+    rebuilt = machine.emptyState();
+    pieces = machine.pieces(state);
+  }
+
+  @SuppressWarnings("unchecked") // The machine made the piece.
+  static <S, P> S add(StreamingStateMachine<S, ?, ?, P> machine, S state, Object piece) {
+    return Objects.requireNonNull(machine.addPiece(state, (P) piece), "addPiece returned null");
+  }
+
+  @Override
+  public @Nullable ByteString next() {
+    var gathered = new ByteStringBuilder();
+    while (gathered.length() < GATHERED_BYTES && pieces.hasNext()) {
+      Payload piece = codec.encode(Objects.requireNonNull(pieces.next(), "a piece is null"));
+      // Copied at once, since the array may be the state's own, or be used for the next piece.
+      gathered.append(ByteString.fromArrayUnsafe(Frames.of(piece).toArray()));
+      rebuilt = add(machine, rebuilt, codec.decode(piece));
+      reserve.check(piece.bytes().size());
+    }
+    return gathered.isEmpty() ? null : gathered.result().compact();
+  }
+
+  @Override
+  public Digest readBack() {
+    Optional<String> difference = ReadBack.stateDifference(state, rebuilt, true);
+    if (difference.isPresent()) {
+      throw new Unequal(state, difference.get() + " Check pieces and addPiece, too.");
+    }
+    return Digest.of(state, true, () -> rebuilt);
+  }
+
+  /** The digest that {@link #readBack} gives. Only a state that needs it is rebuilt. */
+  Digest digest() {
+    return Digest.of(
+        state,
+        true,
+        () -> {
+          skipToEnd();
+          return rebuilt;
+        });
+  }
+}

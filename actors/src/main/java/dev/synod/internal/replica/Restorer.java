@@ -1,0 +1,133 @@
+package dev.synod.internal.replica;
+
+import dev.synod.internal.protocol.Codec;
+import dev.synod.internal.protocol.Payload;
+import dev.synod.internal.snapshot.Snapshot;
+import dev.synod.internal.snapshot.SnapshotKeeper;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.zip.CRC32C;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.util.ByteString;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Discards a replica's state and builds it again from a snapshot, a step for each part. Nothing may
+ * use the state until the last. A step that fails throws.
+ */
+final class Restorer {
+  private final Codec codec;
+  private final RunningMachine<?, ?, ?> machine;
+  private final Applier applier;
+  private final ActorRef<SnapshotKeeper.Input> keeper;
+  private final Executor replica;
+  private final MachineImage blank;
+  private @Nullable Restoring restoring;
+
+  /** {@code replica} runs a step on the replica's thread. */
+  Restorer(
+      Codec codec,
+      RunningMachine<?, ?, ?> machine,
+      Applier applier,
+      ActorRef<SnapshotKeeper.Input> keeper,
+      Executor replica) {
+    this.codec = codec;
+    this.machine = machine;
+    this.applier = applier;
+    this.keeper = keeper;
+    this.replica = replica;
+    blank = applier.image(Snapshotter.STATE_FOLLOWS);
+  }
+
+  boolean isBusy() {
+    return restoring != null;
+  }
+
+  /**
+   * {@code done} is told, now or in a later step, which snapshot the state is from. That is a later
+   * one, if such has taken this one's place on disk meanwhile.
+   */
+  void restore(Snapshot snapshot, Consumer<Snapshot> done) {
+    // The heap may not hold both the old state and the new.
+    machine.reset();
+    if (snapshot.slot() == 0) {
+      restoring = null;
+      applier.restore(blank);
+      done.accept(snapshot);
+    } else {
+      restoring = new Restoring(snapshot, done);
+      restoring.add(snapshot.image().bytes());
+    }
+  }
+
+  private final class Restoring {
+    private final Snapshot snapshot;
+    private final Consumer<Snapshot> done;
+    private final Frames frames = new Frames(this::uponPayload);
+    private final CRC32C checksum = new CRC32C();
+    private final HeapReserve reserve = new HeapReserve();
+    private long offset;
+    private boolean hasImage;
+
+    Restoring(Snapshot snapshot, Consumer<Snapshot> done) {
+      this.snapshot = snapshot;
+      this.done = done;
+      if (snapshot.summary().isEmpty()) {
+        // Format 1 is one payload without a frame: an image that holds the state.
+        Payload image = snapshot.image();
+        frames.add(
+            Frames.start(image.serializer(), image.manifest(), Math.toIntExact(snapshot.size())));
+      }
+    }
+
+    void add(ByteString bytes) {
+      offset += bytes.size();
+      boolean last = offset == snapshot.size();
+      if (!last) {
+        readNext();
+      }
+      bytes.getByteBuffers().forEach(checksum::update);
+      int found = (int) checksum.getValue();
+      if (last && snapshot.summary().filter(says -> says.checksum() != found).isPresent()) {
+        throw new IllegalStateException("The snapshot fails its checksum");
+      }
+      frames.add(bytes);
+      if (last) {
+        restoring = null;
+        done.accept(snapshot);
+      }
+    }
+
+    private void readNext() {
+      keeper.tell(
+          new SnapshotKeeper.Read(
+              snapshot,
+              offset,
+              bytes -> replica.execute(() -> add(bytes)),
+              successor -> replica.execute(() -> startOver(successor))));
+    }
+
+    private void startOver(Snapshot successor) {
+      if (successor.slot() < snapshot.slot()) {
+        throw new IllegalStateException("An earlier snapshot has taken the place of this one");
+      }
+      restore(successor, done);
+    }
+
+    private void uponPayload(Payload payload) {
+      if (!hasImage) {
+        hasImage = true;
+        var image = (MachineImage) codec.decode(payload);
+        applier.restore(image);
+        if (snapshot.summary().isEmpty()) {
+          machine.restore(image.state());
+        }
+      } else if (snapshot.summary().orElseThrow().streamed()) {
+        reserve.check(payload.bytes().size());
+        machine.restorePiece(payload);
+      } else {
+        machine.restore(payload);
+      }
+    }
+  }
+}

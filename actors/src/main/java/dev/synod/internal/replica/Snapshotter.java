@@ -1,0 +1,159 @@
+package dev.synod.internal.replica;
+
+import dev.synod.internal.digest.Digest;
+import dev.synod.internal.protocol.Codec;
+import dev.synod.internal.protocol.Payload;
+import dev.synod.internal.snapshot.Snapshot;
+import dev.synod.internal.snapshot.SnapshotKeeper;
+import dev.synod.internal.snapshot.SnapshotWriter;
+import dev.synod.paxos.Configuration;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.zip.CRC32C;
+import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.serialization.Serialization;
+import org.apache.pekko.util.ByteString;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes a replica's snapshots, and commits none that has not been read back and found equal. A
+ * large one takes steps, between which the disk catches up. The state must not change until the
+ * last.
+ */
+final class Snapshotter {
+  /** The state follows the image, in frames of its own. */
+  static final Payload STATE_FOLLOWS = new Payload(0, "", ByteString.emptyByteString());
+
+  private final ReplicaHost host;
+  private final RunningMachine<?, ?, ?> machine;
+  private final Applier applier;
+  private final Serialization serialization;
+  private final ActorRef<SnapshotKeeper.Input> keeper;
+  private final Executor replica;
+  private @Nullable Taking taking;
+
+  /** {@code replica} runs a step on the replica's thread. */
+  Snapshotter(
+      ReplicaHost host,
+      RunningMachine<?, ?, ?> machine,
+      Applier applier,
+      Serialization serialization,
+      ActorRef<SnapshotKeeper.Input> keeper,
+      Executor replica) {
+    this.host = host;
+    this.machine = machine;
+    this.applier = applier;
+    this.serialization = serialization;
+    this.keeper = keeper;
+    this.replica = replica;
+  }
+
+  boolean isBusy() {
+    return taking != null;
+  }
+
+  /** Says why the present state would not read back, if it would not. It stores nothing. */
+  Optional<String> checkReadsBack() {
+    try {
+      StateEncoding encoding = machine.encode(serialization);
+      encoding.skipToEnd();
+      encoding.readBack();
+      return Optional.empty();
+    } catch (Throwable e) {
+      return Optional.of(explain(e));
+    }
+  }
+
+  /** {@code done} is told, now or in a later step, why there is no snapshot if there is none. */
+  void take(long slot, Configuration configuration, int version, Consumer<Optional<String>> done) {
+    taking = new Taking(slot, configuration, version, done);
+    taking.step();
+  }
+
+  private static String explain(Throwable failure) {
+    Throwable root = failure;
+    for (int depth = 0; depth < 16 && root.getCause() != null; depth++) {
+      root = root.getCause();
+    }
+    if (root instanceof OutOfMemoryError) {
+      return "The state and its copy do not fit in memory (%s). Give the JVM a larger heap. For a state over 2 GiB, make the machine a StreamingStateMachine."
+          .formatted(root);
+    }
+    if (failure instanceof Codec.Failure || failure instanceof StateEncoding.Unequal) {
+      return String.valueOf(failure.getMessage());
+    }
+    return failure.getCause() == null
+        ? failure.toString()
+        : failure.getMessage() + ": " + failure.getCause();
+  }
+
+  private final class Taking {
+    private final long slot;
+    private final Configuration configuration;
+    private final int version;
+    private final Consumer<Optional<String>> done;
+    private final SnapshotWriter writer;
+    private final CRC32C checksum = new CRC32C();
+    private @Nullable StateEncoding encoding;
+
+    Taking(long slot, Configuration configuration, int version, Consumer<Optional<String>> done) {
+      this.slot = slot;
+      this.configuration = configuration;
+      this.version = version;
+      this.done = done;
+      int partBytes = SnapshotWriter.partBytes(host.tuning());
+      writer = new SnapshotWriter(keeper, partBytes, () -> replica.execute(this::uponPartStored));
+    }
+
+    private void uponPartStored() {
+      writer.partStored();
+      if (equals(taking)) {
+        step();
+      }
+    }
+
+    void step() {
+      Optional<String> problem = Optional.empty();
+      try {
+        if (!writeSome()) {
+          return;
+        }
+      } catch (Throwable e) {
+        encoding = null;
+        writer.abandon();
+        problem = Optional.of(explain(e));
+      }
+      encoding = null;
+      taking = null;
+      done.accept(problem);
+    }
+
+    /** Returns whether the snapshot is committed. */
+    private boolean writeSome() {
+      if (encoding == null) {
+        encoding = machine.encode(serialization);
+        Payload image = host.codec().encode(applier.image(STATE_FOLLOWS));
+        host.codec().decode(image);
+        write(Frames.of(image));
+      }
+      while (writer.hasRoom()) {
+        ByteString bytes = encoding.next();
+        if (bytes == null) {
+          Digest digest = encoding.readBack();
+          var summary =
+              new Snapshot.Summary(version, digest, machine.streams(), (int) checksum.getValue());
+          writer.commit(Snapshot.header(slot, configuration, summary));
+          return true;
+        }
+        write(bytes);
+      }
+      return false;
+    }
+
+    private void write(ByteString bytes) {
+      bytes.getByteBuffers().forEach(checksum::update);
+      writer.write(bytes);
+    }
+  }
+}
