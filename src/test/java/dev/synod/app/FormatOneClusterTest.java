@@ -11,6 +11,7 @@ import dev.synod.app.local.LocalNode;
 import dev.synod.cluster.Synod;
 import dev.synod.status.NodeStatus.Role;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SocketChannel;
@@ -41,7 +42,7 @@ class FormatOneClusterTest {
       reservations.add(
           SocketChannel.open()
               .setOption(StandardSocketOptions.SO_REUSEPORT, true)
-              .bind(new InetSocketAddress("127.0.0.1", port)));
+              .bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port)));
     }
     cluster =
         FormatOneFixture.cluster(home, List.of("seats", "balcony"), VOTERS.toArray(String[]::new));
