@@ -1,10 +1,11 @@
 package dev.synod.internal.builtin.decision;
 
 import dev.synod.internal.Encoded;
+import dev.synod.internal.PersistentMap;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.machine.Applied;
 import dev.synod.machine.StateMachine;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Map;
 
 /**
  * The first value proposed for a name stays its value. Users' values are never deserialized here.
@@ -14,17 +15,21 @@ public final class DecisionMachine
 
   public record Proposal(String name, Payload value) implements Encoded {}
 
-  /** Changed in place, and read by other threads. */
-  public record Decided(ConcurrentHashMap<String, Payload> values) implements Encoded {}
+  /** Immutable, so any thread may read it. */
+  public record Decided(Map<String, Payload> values) implements Encoded {}
 
   @Override
   public Decided emptyState() {
-    return new Decided(new ConcurrentHashMap<>());
+    return new Decided(Map.of());
   }
 
   @Override
   public Applied<Decided, Payload> apply(Decided decided, Proposal proposal) {
-    return Applied.of(
-        decided, decided.values().computeIfAbsent(proposal.name(), name -> proposal.value()));
+    Payload earlier = decided.values().get(proposal.name());
+    if (earlier != null) {
+      return Applied.of(decided, earlier);
+    }
+    var values = PersistentMap.copyOf(decided.values()).with(proposal.name(), proposal.value());
+    return Applied.of(new Decided(values), proposal.value());
   }
 }

@@ -1,5 +1,7 @@
 package dev.synod.internal.builtin.decision;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.synod.internal.builtin.decision.DecisionMachine.Decided;
 import dev.synod.internal.builtin.decision.DecisionMachine.Proposal;
 import dev.synod.internal.client.CallContext;
@@ -7,9 +9,11 @@ import dev.synod.internal.client.MachineClient;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.internal.replica.HostedMachine;
+import dev.synod.machine.Applied;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
+import dev.synod.machine.StateMachine;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -25,6 +29,8 @@ public final class Decisions {
   private final MachineRef<Proposal, Payload> machine;
   private final BooleanSupplier keepsRecord;
   private final CompletableFuture<Done> recovered = new CompletableFuture<>();
+
+  /** An immutable view of this node's replica, which alone publishes it. */
   private volatile Map<String, Payload> record = Map.of();
 
   /** {@code keepsRecord} says whether this node now runs a replica of the machine. */
@@ -37,7 +43,27 @@ public final class Decisions {
 
   /** The machine to run on this node, which keeps the record up to date. */
   public HostedMachine<?, ?, ?> replica() {
-    return new HostedMachine<>(new DecisionMachine(), this::recover);
+    return new HostedMachine<>(new PublishingMachine(), this::recover);
+  }
+
+  /** An observer hears after the reply, and a caller that missed its decision proposes again. */
+  private final class PublishingMachine implements StateMachine<Decided, Proposal, Payload> {
+    private final DecisionMachine decisions = new DecisionMachine();
+
+    @Override
+    public Decided emptyState() {
+      return decisions.emptyState();
+    }
+
+    @Override
+    public Applied<Decided, Payload> apply(Decided decided, Proposal proposal) {
+      Applied<Decided, Payload> applied = decisions.apply(decided, proposal);
+      // A replica that restarts replays what was published already.
+      if (applied.state().values().size() > record.size()) {
+        record = applied.state().values();
+      }
+      return applied;
+    }
   }
 
   private void recover(Decided decided) {
@@ -58,6 +84,10 @@ public final class Decisions {
   public <T> CompletionStage<T> decide(Class<T> type, String name, T value, Duration timeout) {
     try {
       long deadline = MachineClient.deadline(context.clock(), timeout);
+      if (!UTF_8.newEncoder().canEncode(name)) {
+        throw new NotAppliedException(
+            "A decision's name must be valid Unicode, but this one has an unpaired surrogate");
+      }
       var proposal = new Proposal(name, context.codec().encodeReadable(value));
       var winner = new CompletableFuture<T>();
       propose(type, proposal, deadline, false, winner);
