@@ -29,6 +29,8 @@ public final class SynodLease extends Lease {
   /** Well within the five seconds that Pekko gives the phase. */
   private static final Duration SHUTDOWN_TIMEOUT = Duration.ofSeconds(2);
 
+  private static final int MAX_QUOTED_CHARS = 500;
+
   private final LeaseSettings settings;
   private final LeaseOwner owner;
 
@@ -98,13 +100,18 @@ public final class SynodLease extends Lease {
             return;
           }
           String message =
-              "Cannot %s the lease \"%s\". %s"
-                  .formatted(verb, settings.leaseName(), failure.getMessage());
+              "Cannot %s the lease \"%s\". %s".formatted(verb, quotedName(), failure.getMessage());
           result.completeExceptionally(
               failure instanceof TimeoutException
                   ? new LeaseTimeoutException(message)
                   : new LeaseException(message));
         });
     return result;
+  }
+
+  /** Singleton and Sharding log a failure at each retry, so a huge name is cut short. */
+  private String quotedName() {
+    String name = settings.leaseName();
+    return name.length() <= MAX_QUOTED_CHARS ? name : name.substring(0, MAX_QUOTED_CHARS) + "...";
   }
 }

@@ -134,7 +134,8 @@ class SynodLeaseTest {
         .hasMessageContaining("heartbeat-timeout must be from 1000 ms");
     assertThatThrownBy(() -> result(lease(nodes, "a", "x".repeat(300_000), "patient").acquire()))
         .hasCauseExactlyInstanceOf(LeaseException.class)
-        .hasMessageContaining("synod.max-command-size");
+        .hasMessageContaining("over the limit of 196608 (synod.max-command-size)")
+        .satisfies(refusal -> assertThat(refusal.getMessage()).hasSizeLessThan(1000));
   }
 
   private static Lease lease(Nodes among, String node, String name, String configPath) {

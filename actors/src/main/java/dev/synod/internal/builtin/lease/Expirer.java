@@ -1,16 +1,17 @@
 package dev.synod.internal.builtin.lease;
 
+import dev.synod.internal.builtin.lease.KeeperInput.ExpiryDue;
+import dev.synod.internal.builtin.lease.KeeperInput.Renewals;
 import dev.synod.internal.builtin.lease.LeaseCommand.Expire;
-import dev.synod.internal.builtin.lease.LeaseMachine.Table;
-import dev.synod.internal.builtin.lease.LeaseMachine.Tenant;
+import dev.synod.internal.builtin.lease.LeaseMachine.StoredSession;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
+import java.util.Optional;
 
 /**
- * Proposes, while this voter leads, to expire the sessions that have gone silent.
+ * Proposes, while this voter leads, to expire the sessions that have gone silent. Part of the
+ * {@link LeaseKeeper}.
  *
  * <p>Each timeout starts when this leader first sees a renewal, which is after its holder sent it.
  * Nothing about time is stored or handed over, so a new leader waits a whole timeout again. Safety
@@ -21,45 +22,41 @@ final class Expirer {
 
   private record Watch(long renewal, long due) {}
 
-  private final Leases node;
-  private final BooleanSupplier leads;
-  private final AtomicBoolean looking = new AtomicBoolean();
+  private final LeaseKeeper keeper;
   private final Map<Long, Watch> watches = new HashMap<>();
-  private volatile Map<Long, Tenant> sessions = Map.of();
+  private Renewals latest = new Renewals("", Map.of());
 
-  Expirer(Leases node, BooleanSupplier leads) {
-    this.node = node;
-    this.leads = leads;
+  Expirer(LeaseKeeper keeper) {
+    this.keeper = keeper;
   }
 
-  void observe(Table table) {
-    sessions = table.sessions();
+  void uponRenewals(Renewals renewals) {
+    latest = renewals;
+    lookLater();
+  }
+
+  void uponExpiryDue() {
+    boolean leads = keeper.machine.leader().equals(Optional.of(latest.voter()));
+    Map<Long, StoredSession> watched = leads ? latest.sessions() : Map.of();
+    watches.keySet().retainAll(watched.keySet());
+    watched.forEach(this::watch);
     lookLater();
   }
 
   private void lookLater() {
-    if (!sessions.isEmpty() && !node.isClosed() && looking.compareAndSet(false, true)) {
-      node.alarms.after(node.context.tuning().heartbeatInterval().toNanos(), this::look);
+    if (!latest.sessions().isEmpty()) {
+      keeper.within(keeper.context.tuning().heartbeatInterval(), new ExpiryDue());
     }
   }
 
-  private synchronized void look() {
-    Map<Long, Tenant> watched = leads.getAsBoolean() ? sessions : Map.of();
-    watches.keySet().retainAll(watched.keySet());
-    watched.forEach(this::watch);
-    looking.set(false);
-    lookLater();
-  }
-
-  private void watch(long session, Tenant tenant) {
-    // Read after the renewal was, so that a pause cannot start its timeout early.
-    long now = node.now();
-    Watch watch = watches.get(session);
-    if (watch == null || watch.renewal() != tenant.renewal()) {
-      watches.put(session, new Watch(tenant.renewal(), now + tenant.timeoutNanos()));
+  private void watch(long id, StoredSession session) {
+    long now = keeper.now();
+    Watch watch = watches.get(id);
+    if (watch == null || watch.renewal() != session.renewal()) {
+      watches.put(id, new Watch(session.renewal(), now + session.timeoutNanos()));
     } else if (now - watch.due() >= 0) {
-      watches.put(session, new Watch(tenant.renewal(), now + PROPOSAL_TIMEOUT.toNanos()));
-      node.machine.ask(new Expire(session, tenant.renewal()), PROPOSAL_TIMEOUT);
+      watches.put(id, new Watch(session.renewal(), now + PROPOSAL_TIMEOUT.toNanos()));
+      keeper.machine.ask(new Expire(id, session.renewal()), PROPOSAL_TIMEOUT);
     }
   }
 }

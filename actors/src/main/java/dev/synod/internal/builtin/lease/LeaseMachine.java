@@ -1,6 +1,7 @@
 package dev.synod.internal.builtin.lease;
 
 import dev.synod.internal.Encoded;
+import dev.synod.internal.PersistentMap;
 import dev.synod.internal.builtin.lease.LeaseCommand.Acquire;
 import dev.synod.internal.builtin.lease.LeaseCommand.End;
 import dev.synod.internal.builtin.lease.LeaseCommand.Expire;
@@ -8,9 +9,7 @@ import dev.synod.internal.builtin.lease.LeaseCommand.Release;
 import dev.synod.internal.builtin.lease.LeaseCommand.Renew;
 import dev.synod.machine.Applied;
 import dev.synod.machine.StateMachine;
-import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Who holds which lease. A lease lives as long as its holder's session, so one renewal serves any
@@ -20,26 +19,23 @@ public final class LeaseMachine
     implements StateMachine<LeaseMachine.Table, LeaseCommand, LeaseMachine.Receipt> {
 
   /**
-   * The maps are changed in place, and other threads read the sessions.
+   * Immutable, so the sessions can be sent to the {@link Expirer}.
    *
    * @param renewals numbers the renewals of all sessions
    * @param lastToken one counter for all names, so that a free lease needs no entry
    */
   public record Table(
-      long renewals,
-      long lastToken,
-      ConcurrentHashMap<Long, Tenant> sessions,
-      Map<String, Grant> grants)
+      long renewals, long lastToken, Map<Long, StoredSession> sessions, Map<String, Grant> grants)
       implements Encoded {}
 
   /**
-   * A session.
+   * A session, as the voters know it.
    *
    * @param opened the number of its first renewal
    * @param renewal the number of its latest
    * @param sequence the highest of its requests so far
    */
-  public record Tenant(long opened, long renewal, long sequence, long timeoutNanos) {}
+  public record StoredSession(long opened, long renewal, long sequence, long timeoutNanos) {}
 
   /** A lease that is held, and the request that took it. */
   public record Grant(long session, long owner, long sequence) {}
@@ -59,7 +55,7 @@ public final class LeaseMachine
 
   @Override
   public Table emptyState() {
-    return new Table(0, NO_TOKEN, new ConcurrentHashMap<>(), new HashMap<>());
+    return new Table(0, NO_TOKEN, Map.of(), Map.of());
   }
 
   @Override
@@ -71,8 +67,8 @@ public final class LeaseMachine
       return release(table, release);
     }
     if (command instanceof Expire expire) {
-      Tenant tenant = table.sessions().get(expire.session());
-      boolean isLatest = tenant != null && tenant.renewal() == expire.renewal();
+      StoredSession session = table.sessions().get(expire.session());
+      boolean isLatest = session != null && session.renewal() == expire.renewal();
       return isLatest ? end(table, expire.session()) : Applied.of(table, DONE);
     }
     return command instanceof End end ? end(table, end.session()) : renew(table, (Renew) command);
@@ -80,14 +76,13 @@ public final class LeaseMachine
 
   private static Applied<Table, Receipt> renew(Table table, Renew renew) {
     long renewal = table.renewals() + 1;
-    Tenant before = table.sessions().get(renew.session());
+    StoredSession before = table.sessions().get(renew.session());
     long opened = before == null ? renewal : before.opened();
     long sequence = Math.max(renew.sequence(), before == null ? 0 : before.sequence());
-    table
-        .sessions()
-        .put(renew.session(), new Tenant(opened, renewal, sequence, renew.timeoutNanos()));
+    var renewed = new StoredSession(opened, renewal, sequence, renew.timeoutNanos());
+    var sessions = PersistentMap.copyOf(table.sessions()).with(renew.session(), renewed);
     return Applied.of(
-        new Table(renewal, table.lastToken(), table.sessions(), table.grants()),
+        new Table(renewal, table.lastToken(), sessions, table.grants()),
         new Receipt(opened, NO_TOKEN, sequence > renew.sequence()));
   }
 
@@ -102,25 +97,31 @@ public final class LeaseMachine
       return renewed;
     }
     long token = table.lastToken() + 1;
-    table
-        .grants()
-        .put(acquire.name(), new Grant(request.session(), acquire.owner(), request.sequence()));
+    var grant = new Grant(request.session(), acquire.owner(), request.sequence());
+    var grants = PersistentMap.copyOf(table.grants()).with(acquire.name(), grant);
     return Applied.of(
-        new Table(renewed.state().renewals(), token, table.sessions(), table.grants()),
+        new Table(renewed.state().renewals(), token, renewed.state().sessions(), grants),
         new Receipt(renewed.reply().opened(), token, false));
   }
 
   private static Applied<Table, Receipt> release(Table table, Release release) {
-    Grant held = table.grants().get(release.name());
+    var grants = PersistentMap.copyOf(table.grants());
+    Grant held = grants.get(release.name());
     if (held != null && held.owner() == release.owner() && held.sequence() <= release.upTo()) {
-      table.grants().remove(release.name());
+      grants = grants.without(release.name());
     }
-    return renew(table, release.renew());
+    return renew(
+        new Table(table.renewals(), table.lastToken(), table.sessions(), grants), release.renew());
   }
 
   private static Applied<Table, Receipt> end(Table table, long session) {
-    table.sessions().remove(session);
-    table.grants().values().removeIf(grant -> grant.session() == session);
-    return Applied.of(table, DONE);
+    var grants = PersistentMap.copyOf(table.grants());
+    for (Map.Entry<String, Grant> grant : table.grants().entrySet()) {
+      if (grant.getValue().session() == session) {
+        grants = grants.without(grant.getKey());
+      }
+    }
+    var sessions = PersistentMap.copyOf(table.sessions()).without(session);
+    return Applied.of(new Table(table.renewals(), table.lastToken(), sessions, grants), DONE);
   }
 }

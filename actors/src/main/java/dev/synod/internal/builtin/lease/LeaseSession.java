@@ -1,20 +1,23 @@
 package dev.synod.internal.builtin.lease;
 
+import dev.synod.internal.builtin.lease.KeeperInput.Answered;
+import dev.synod.internal.builtin.lease.KeeperInput.DeadlineDue;
+import dev.synod.internal.builtin.lease.KeeperInput.ReleaseDue;
+import dev.synod.internal.builtin.lease.KeeperInput.RenewalDue;
+import dev.synod.internal.builtin.lease.LeaseCommand.Acquire;
 import dev.synod.internal.builtin.lease.LeaseCommand.End;
+import dev.synod.internal.builtin.lease.LeaseCommand.Release;
 import dev.synod.internal.builtin.lease.LeaseCommand.Renew;
 import dev.synod.internal.builtin.lease.LeaseMachine.Receipt;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-import java.util.function.BiConsumer;
-import java.util.function.Function;
-import org.apache.pekko.Done;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This node's side of a session, which all its leases with the same timing share.
+ * This node's side of a session, which all its leases with the same timing share. Part of the
+ * {@link LeaseKeeper}.
  *
  * <p>Every request renews it. Its deadline runs from when the latest answered request was
  * <i>sent</i>, so it lapses here before any voter can expire it. Once lapsed it is never used
@@ -23,161 +26,133 @@ import org.jspecify.annotations.Nullable;
 final class LeaseSession {
   private static final long UNANSWERED = 0;
 
-  private final Leases node;
+  final LeaseDeadline deadline;
+  private final LeaseKeeper keeper;
   private final LeaseTiming timing;
   private final long id;
 
   /** Those who hold a lease in it or are asking for one. With none, it is not renewed. */
-  private final Set<LeaseOwner> members = new LinkedHashSet<>();
+  private final Set<OwnerState> members = new LinkedHashSet<>();
 
-  private volatile long deadline;
-  private volatile boolean lapsed;
   private long opened = UNANSWERED;
   private int releasesOwed;
-  private boolean renewing;
 
-  private LeaseSession(Leases node, LeaseTiming timing) {
-    this.node = node;
+  private LeaseSession(LeaseKeeper keeper, LeaseTiming timing) {
+    this.keeper = keeper;
     this.timing = timing;
-    id = node.context.random().getAsLong();
-    deadline = node.now() + timing.holdNanos();
+    id = keeper.context.random().getAsLong();
+    deadline = new LeaseDeadline(keeper.context.clock(), keeper.now() + timing.holdNanos());
   }
 
-  static LeaseSession open(Leases node, LeaseTiming timing) {
-    var session = new LeaseSession(node, timing);
+  static LeaseSession open(LeaseKeeper keeper, LeaseTiming timing) {
+    var session = new LeaseSession(keeper, timing);
     session.watchDeadline();
     return session;
   }
 
-  /** Needs no lock, and no timer to have fired. */
-  boolean isLive() {
-    return !lapsed && node.now() - deadline < 0;
-  }
-
-  /** Like {@link #isLive}, but also tells the holders if it is not. */
+  /** Whether it has yet to lapse. If its deadline has just passed, the holders are told. */
   boolean checkLive() {
-    if (!lapsed && !isLive()) {
-      lapse(
-          "No renewal was confirmed for %d ms: no majority of voters answered, or this process paused"
-              .formatted(timing.holdNanos() / 1_000_000));
+    if (!deadline.isCancelled() && !deadline.isAhead()) {
+      var unused =
+          lapse(
+              "No renewal was confirmed for %d ms: no majority of voters answered, or this process paused"
+                  .formatted(timing.holdNanos() / 1_000_000));
     }
-    return !lapsed;
+    return !deadline.isCancelled();
   }
 
-  void join(LeaseOwner owner) {
-    members.add(owner);
-    renewLater();
+  void watchDeadline() {
+    if (checkLive()) {
+      keeper.after(deadline.time() - keeper.now(), new DeadlineDue(this));
+    }
   }
 
-  void leave(LeaseOwner owner) {
-    members.remove(owner);
+  /** Asks for the caller's lease, and returns the number of that request. */
+  long acquire(OwnerState caller, long until) {
+    members.add(caller);
+    keeper.within(timing.interval(), new RenewalDue(this));
+    Renew renewal = nextRenewal();
+    send(new Acquire(renewal, caller.owner.name, caller.owner.id), until, caller);
+    return renewal.sequence();
   }
 
-  /** Sends the command that {@code request} makes of a renewal. */
-  void send(
-      Function<Renew, LeaseCommand> request,
-      long until,
-      BiConsumer<@Nullable Receipt, @Nullable Throwable> listener) {
-    long sent = node.now();
-    node.ask(
-        request.apply(new Renew(id, node.nextSequence(), timing.timeout().toNanos())),
-        until,
-        (receipt, failure) -> {
-          if (receipt != null && checkLive()) {
-            confirm(receipt, sent);
-          }
-          listener.accept(receipt, failure);
-        });
+  void leave(OwnerState member) {
+    members.remove(member);
   }
 
   /**
-   * Sends a release, and tells the listener how the first try went. It goes on trying while the
+   * Sends a release, and tells the caller how the first try went. It goes on trying while the
    * session lives, since the renewals of other leases would keep this one alive too.
    */
-  void release(
-      Function<Renew, LeaseCommand> release,
-      long until,
-      BiConsumer<@Nullable Receipt, @Nullable Throwable> listener) {
+  void release(LeaseOwner owner, long upTo, long until, @Nullable OwnerState caller) {
     releasesOwed++;
-    send(
-        release,
-        until,
-        (receipt, failure) -> {
-          if (receipt != null) {
-            releasesOwed--;
-          } else {
-            later(node.context.tuning().retransmitAfter().toNanos(), () -> releaseAgain(release));
-          }
-          listener.accept(receipt, failure);
-        });
+    send(new Release(nextRenewal(), owner.name, owner.id, upTo), until, caller);
   }
 
-  private void releaseAgain(Function<Renew, LeaseCommand> release) {
-    releasesOwed--;
-    release(release, deadline, (receipt, failure) -> {});
+  void uponReleaseDue(Release failed) {
+    if (checkLive()) {
+      var again = new Release(nextRenewal(), failed.name(), failed.owner(), failed.upTo());
+      send(again, deadline.time(), null);
+    }
+  }
+
+  void uponRenewalDue() {
+    if (checkLive() && !members.isEmpty()) {
+      send(nextRenewal(), deadline.time(), null);
+      keeper.within(timing.interval(), new RenewalDue(this));
+    }
+  }
+
+  private Renew nextRenewal() {
+    return new Renew(id, keeper.nextSequence(), timing.timeout().toNanos());
+  }
+
+  private void send(LeaseCommand command, long until, @Nullable OwnerState caller) {
+    long sent = keeper.now();
+    keeper.pipeToSelf(
+        keeper.ask(command, until),
+        (receipt, failure) -> new Answered(this, command, sent, caller, receipt, failure));
+  }
+
+  void uponAnswered(Answered answer) {
+    Receipt receipt = answer.receipt();
+    if (receipt != null && checkLive()) {
+      confirm(receipt, answer.sent());
+    }
+    if (answer.command() instanceof Release release) {
+      if (receipt != null) {
+        releasesOwed--;
+      } else {
+        keeper.within(keeper.context.tuning().retransmitAfter(), new ReleaseDue(this, release));
+      }
+    }
   }
 
   private void confirm(Receipt receipt, long sent) {
     if (opened != UNANSWERED && opened != receipt.opened()) {
-      lapse("The voters expired the lease first: this machine's clock stopped or ran slow");
+      var unused =
+          lapse("The voters expired the lease first: this machine's clock stopped or ran slow");
       return;
     }
     opened = receipt.opened();
-    if (sent + timing.holdNanos() - deadline > 0) {
-      deadline = sent + timing.holdNanos();
-    }
-  }
-
-  private void renewLater() {
-    if (!renewing && !members.isEmpty()) {
-      renewing = true;
-      later(timing.interval().toNanos(), this::renew);
-    }
-  }
-
-  private void renew() {
-    renewing = false;
-    if (!members.isEmpty()) {
-      send(renew -> renew, deadline, (receipt, failure) -> {});
-      renewLater();
-    }
-  }
-
-  private void watchDeadline() {
-    later(deadline - node.now(), this::watchDeadline);
-  }
-
-  private void later(long nanos, Runnable ifStillLive) {
-    node.alarms.after(
-        nanos,
-        () -> {
-          synchronized (node) {
-            if (checkLive()) {
-              ifStillLive.run();
-            }
-          }
-        });
+    deadline.extendTo(sent + timing.holdNanos());
   }
 
   /** Completes when the callbacks of all who lose a lease have returned. */
-  CompletionStage<Void> lapse(String reason) {
-    lapsed = true;
-    List<LeaseOwner> losers = List.copyOf(members);
+  private CompletableFuture<Void> lapse(String reason) {
+    deadline.cancel();
+    List<OwnerState> losers = List.copyOf(members);
     members.clear();
     return CompletableFuture.allOf(
         losers.stream().map(owner -> owner.lose(reason)).toArray(CompletableFuture<?>[]::new));
   }
 
-  /** Lapses, and then frees all its leases with one command. */
-  CompletableFuture<Done> end(String reason, long until) {
+  /**
+   * Lapses, and once the holders' callbacks have returned frees all its leases with one command.
+   */
+  CompletableFuture<?> end(String reason, long until) {
     boolean holdsAny = checkLive() && (!members.isEmpty() || releasesOwed > 0);
-    var ended = new CompletableFuture<Done>();
-    Runnable finish = () -> ended.complete(Done.done());
-    lapse(reason)
-        .thenRun(
-            holdsAny
-                ? () -> node.ask(new End(id), until, (receipt, failure) -> finish.run())
-                : finish);
-    return ended;
+    CompletableFuture<Void> told = lapse(reason);
+    return holdsAny ? told.thenCompose(all -> keeper.ask(new End(id), until)) : told;
   }
 }

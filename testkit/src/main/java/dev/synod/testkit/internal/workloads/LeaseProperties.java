@@ -100,6 +100,7 @@ public final class LeaseProperties {
         cluster.violate("The voters expired %s while %s could still rely on it", name, at.name());
       }
       cluster.count("lease lost");
+      requests.noteLoss(owner.id);
       believes = false;
       losses++;
       if (!granted.getAndSet(false)) {
