@@ -26,6 +26,18 @@
       <groupId>dev.synod</groupId>
       <artifactId>synod-cluster</artifactId>
     </dependency>
+    <!-- For the JVMs. Its other dependencies have no place on a measured class path. -->
+    <dependency>
+      <groupId>dev.synod</groupId>
+      <artifactId>synod-app</artifactId>
+      <version>${project.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>com.alipay.sofa</groupId>
       <artifactId>jraft-core</artifactId>

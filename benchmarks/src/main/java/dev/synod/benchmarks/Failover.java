@@ -3,7 +3,7 @@ package dev.synod.benchmarks;
 import dev.synod.benchmarks.harness.Cluster;
 import dev.synod.benchmarks.harness.CpuMeter;
 import dev.synod.benchmarks.harness.Driver;
-import dev.synod.benchmarks.harness.Node;
+import dev.synod.benchmarks.harness.MemberJvm;
 import dev.synod.benchmarks.node.Library;
 import dev.synod.benchmarks.node.Workload;
 import java.io.IOException;
@@ -60,8 +60,8 @@ final class Failover extends Benchmark {
     cluster.awaitSettled();
     Driver.appending(cluster, cluster.leader(), Workload.of(1, 128)).measure(0, warmup);
     long applied = cluster.agreedCount();
-    Node leader = cluster.leader();
-    List<Node> survivors = cluster.followers();
+    MemberJvm leader = cluster.leader();
+    List<MemberJvm> survivors = cluster.followers();
     var committedAt = Cluster.nextCommit(survivors, applied).thenApply(done -> System.nanoTime());
     var meter = new CpuMeter(survivors);
     // The kill falls at a random phase of the heartbeat.

@@ -2,7 +2,7 @@ package dev.synod.benchmarks;
 
 import dev.synod.benchmarks.harness.Cluster;
 import dev.synod.benchmarks.harness.Driver;
-import dev.synod.benchmarks.harness.Node;
+import dev.synod.benchmarks.harness.MemberJvm;
 import dev.synod.benchmarks.node.Library;
 import dev.synod.benchmarks.node.Workload;
 import java.io.IOException;
@@ -47,17 +47,17 @@ final class Restart extends Benchmark {
   }
 
   private static Result measure(Cluster cluster, long commands) throws Exception {
-    Node leader = cluster.leader();
+    MemberJvm leader = cluster.leader();
     var driver = Driver.appending(cluster, leader, Workload.of(1024, 128));
     driver.repeat(Math.max(0, commands - cluster.agreedCount()));
     long applied = cluster.agreedCount();
     long slots = leader.call(host -> host.synod().appliedSlots());
-    Node killed = cluster.followers().get(0);
+    MemberJvm killed = cluster.followers().get(0);
     cluster.kill(killed);
     double diskMiB = killed.diskBytes() / (double) (1 << 20);
 
     long start = System.nanoTime();
-    Node restarted = cluster.start(killed.id());
+    MemberJvm restarted = cluster.start(killed.id());
     restarted.call(host -> Done.done());
     double systemUpMs = Cluster.millisSince(start);
     Cluster.await(
@@ -66,7 +66,7 @@ final class Restart extends Benchmark {
     double caughtUpMs = Cluster.millisSince(start);
     long replayed = restarted.call(host -> host.synod().appliedInThisRun());
 
-    restarted.call(host -> host.replica().append(new byte[128]).toCompletableFuture().get());
+    restarted.call(host -> host.adapter().append(new byte[128]).toCompletableFuture().get());
     cluster.checkApplied(applied + 1);
     return new Result(commands, diskMiB, systemUpMs, caughtUpMs, replayed);
   }

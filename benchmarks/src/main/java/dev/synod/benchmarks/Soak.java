@@ -2,7 +2,7 @@ package dev.synod.benchmarks;
 
 import dev.synod.benchmarks.harness.Cluster;
 import dev.synod.benchmarks.harness.Driver;
-import dev.synod.benchmarks.harness.Node;
+import dev.synod.benchmarks.harness.MemberJvm;
 import dev.synod.benchmarks.node.Host;
 import dev.synod.benchmarks.node.Library;
 import dev.synod.benchmarks.node.Sample;
@@ -76,7 +76,7 @@ final class Soak extends Benchmark {
 
   private void soak(Cluster cluster) throws Exception {
     cluster.awaitSettled();
-    Node leader = cluster.leader();
+    MemberJvm leader = cluster.leader();
     long epoch = leader.call(host -> host.synod().epoch());
     if (!allUp) {
       cluster.kill(cluster.followers().get(0));
@@ -104,7 +104,7 @@ final class Soak extends Benchmark {
   }
 
   private static Point sample(Driver driver, double atSeconds) throws Exception {
-    List<Node> nodes = driver.cluster().nodes();
+    List<MemberJvm> nodes = driver.cluster().nodes();
     Sample sample = driver.sample();
     return new Point(
         atSeconds,

@@ -2,7 +2,7 @@ package dev.synod.benchmarks;
 
 import dev.synod.benchmarks.harness.Cluster;
 import dev.synod.benchmarks.harness.Driver;
-import dev.synod.benchmarks.harness.Node;
+import dev.synod.benchmarks.harness.MemberJvm;
 import dev.synod.benchmarks.node.Library;
 import dev.synod.benchmarks.node.Sample;
 import dev.synod.benchmarks.node.Workload;
@@ -89,7 +89,7 @@ final class Transfer extends Benchmark {
 
   private void fromTail(Cluster cluster) throws Exception {
     cluster.awaitSettled();
-    Node absent = cluster.followers().get(0);
+    MemberJvm absent = cluster.followers().get(0);
     cluster.kill(absent);
     Driver.appending(cluster, cluster.leader(), Workload.of(1024, 128))
         .repeat((TAIL_MIB << 20) / 128);
@@ -102,12 +102,12 @@ final class Transfer extends Benchmark {
   /** Two of five voters miss the state. The second to return loses its leader on the way. */
   private void bySnapshot(Cluster cluster, int mib) throws Exception {
     cluster.awaitSettled();
-    List<Node> absent = cluster.followers().subList(0, 2);
+    List<MemberJvm> absent = cluster.followers().subList(0, 2);
     absent.forEach(cluster::kill);
     long stateCommands = fill(cluster, mib);
 
     Result calm = catchUp(cluster, absent.get(0), mib, returned -> "By snapshot");
-    Node leader = cluster.leader();
+    MemberJvm leader = cluster.leader();
     Result disturbed =
         catchUp(
             cluster,
@@ -132,18 +132,18 @@ final class Transfer extends Benchmark {
    */
   private void asLeader(Cluster cluster, int mib) throws Exception {
     cluster.awaitSettled();
-    Node first = cluster.voters().get(0);
+    MemberJvm first = cluster.voters().get(0);
     cluster.kill(first);
     fill(cluster, mib);
     long before = cluster.agreedCount();
-    List<Node> informed = cluster.voters();
+    List<MemberJvm> informed = cluster.voters();
     informed.forEach(cluster::kill);
 
-    Node behind = cluster.start(first.id());
+    MemberJvm behind = cluster.start(first.id());
     cluster.start(informed.get(0).id());
     Cluster.each(cluster.nodes(), host -> Done.done());
     long start = System.nanoTime();
-    behind.call(host -> host.startLoad(host.replica()::append, WRITES, 1));
+    behind.call(host -> host.startLoad(host.adapter()::append, WRITES, 1));
     behind.call(host -> host.load().finish());
     Sample write = behind.call(host -> host.load().sample());
     cluster.checkApplied(before + 1);
@@ -161,7 +161,7 @@ final class Transfer extends Benchmark {
    * @return the applied count at which the state was complete
    */
   private static long fill(Cluster cluster, int mib) throws Exception {
-    Node leader = cluster.leader();
+    MemberJvm leader = cluster.leader();
     new Driver(cluster, leader, BLOCKS, host -> host.synod().calls().keep(), true)
         .repeat((long) mib * BLOCKS_PER_MIB);
     long complete = cluster.agreedCount();
@@ -172,14 +172,14 @@ final class Transfer extends Benchmark {
 
   /** What befalls the cluster once the voter is back. It returns the name of the case. */
   private interface Event {
-    String happen(Node returned) throws Exception;
+    String happen(MemberJvm returned) throws Exception;
   }
 
-  private Result catchUp(Cluster cluster, Node absent, int mib, Event event) throws Exception {
-    Node writer = cluster.followers().get(0);
+  private Result catchUp(Cluster cluster, MemberJvm absent, int mib, Event event) throws Exception {
+    MemberJvm writer = cluster.followers().get(0);
     var driver = Driver.appending(cluster, writer, WRITES);
     long before = driver.start();
-    Node returned = cluster.start(absent.id());
+    MemberJvm returned = cluster.start(absent.id());
     returned.call(host -> Done.done());
     driver.sample();
     long start = System.nanoTime();
@@ -207,11 +207,11 @@ final class Transfer extends Benchmark {
     return output.record(result);
   }
 
-  private static long applied(Node node) throws Exception {
-    return node.call(host -> host.replica().appliedCount());
+  private static long applied(MemberJvm node) {
+    return node.call(host -> host.adapter().appliedCount());
   }
 
-  private static long skipped(Node node) throws Exception {
+  private static long skipped(MemberJvm node) {
     return node.call(host -> host.synod().appliedCount() - host.synod().appliedInThisRun());
   }
 }

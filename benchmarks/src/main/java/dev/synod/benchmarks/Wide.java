@@ -3,7 +3,7 @@ package dev.synod.benchmarks;
 import dev.synod.benchmarks.harness.Cluster;
 import dev.synod.benchmarks.harness.CpuMeter;
 import dev.synod.benchmarks.harness.Driver;
-import dev.synod.benchmarks.harness.Node;
+import dev.synod.benchmarks.harness.MemberJvm;
 import dev.synod.benchmarks.node.Library;
 import dev.synod.benchmarks.node.Operation;
 import dev.synod.benchmarks.node.Sample;
@@ -91,7 +91,7 @@ final class Wide extends Benchmark {
   }
 
   private void asks(Cluster cluster) throws Exception {
-    Node leader = cluster.leader();
+    MemberJvm leader = cluster.leader();
     askFrom("ask on the leader", cluster, leader);
     askFrom("ask on a follower", cluster, cluster.followers().get(0));
     busy(
@@ -141,7 +141,7 @@ final class Wide extends Benchmark {
   }
 
   private void leases(Cluster cluster) throws Exception {
-    Node holder = cluster.leader();
+    MemberJvm holder = cluster.leader();
     for (long held : List.of(1L, 1000L)) {
       new Driver(cluster, holder, MODERATE, host -> host.synod().calls().hold(), false)
           .repeat(held);
@@ -162,7 +162,7 @@ final class Wide extends Benchmark {
   }
 
   private void client(Cluster cluster) throws Exception {
-    Node client = cluster.start(cluster.voters().size());
+    MemberJvm client = cluster.start(cluster.voters().size());
     cluster.awaitSettled();
     Driver.appending(cluster, client, BUSY).measure(warmup / 2, seconds);
     askFrom("ask on a client", cluster, client);
@@ -196,7 +196,7 @@ final class Wide extends Benchmark {
     Driver.appending(cluster, cluster.leader(), BUSY).measure(warmup, seconds);
   }
 
-  private void askFrom(String name, Cluster cluster, Node caller) throws Exception {
+  private void askFrom(String name, Cluster cluster, MemberJvm caller) throws Exception {
     busy(name, Driver.appending(cluster, caller, BUSY));
     busy(name, Driver.appending(cluster, caller, SINGLE));
   }

@@ -5,6 +5,7 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -12,20 +13,18 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** One run of a node's JVM, and the tasks that it has not answered yet. */
-final class Jvm {
-  /** For a quick start and a small footprint. Standard output is kept for results. */
-  private static final List<String> OPTIONS =
-      List.of(
-          "-Xms64m",
-          "-Xmx192m",
-          "-XX:+UseSerialGC",
-          "-XX:TieredStopAtLevel=1",
-          "-XX:-UsePerfData",
-          "-XX:+DisplayVMOutputToStderr",
-          "-Xlog:disable",
-          "-Dlog.level=INFO",
-          "-Dsun.misc.unsafe.memory.access=allow");
+/**
+ * One run of a child JVM, and the tasks that it has not answered yet. Its main method calls {@link
+ * TaskServer#serve}.
+ *
+ * @param <H> what it hosts, and hands to each task
+ */
+public final class Jvm<H> {
+  /** Results get a descriptor of their own, since a JVM and its libraries print what they like. */
+  private static final List<String> REDIRECTION =
+      List.of("sh", "-c", "exec \"$@\" 3>&1 1>&2", "sh");
+
+  static final String RESULTS = "/dev/fd/3";
 
   private final Process process;
   private final Path log;
@@ -34,12 +33,11 @@ final class Jvm {
   private final Map<Long, CompletableFuture<Object>> unanswered = new ConcurrentHashMap<>();
   private volatile boolean ended;
 
-  Jvm(Path configuration, Path log) throws IOException {
-    var command = new ArrayList<String>();
+  /** Runs {@code java} with these arguments, and appends all that it prints to the log. */
+  public Jvm(List<String> arguments, Path log) throws IOException {
+    var command = new ArrayList<>(REDIRECTION);
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(OPTIONS);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path")));
-    command.addAll(List.of(NodeMain.class.getName(), configuration.toString()));
+    command.addAll(arguments);
     this.log = log;
     process =
         new ProcessBuilder(command)
@@ -51,11 +49,35 @@ final class Jvm {
     reader.start();
   }
 
-  Process process() {
-    return process;
+  public boolean isAlive() {
+    return process.isAlive();
   }
 
-  CompletableFuture<Object> submit(Task<?> task) {
+  public long pid() {
+    return process.pid();
+  }
+
+  public Duration cpuTime() {
+    return process.info().totalCpuDuration().orElseThrow();
+  }
+
+  /** Sends SIGKILL, and waits for its end. */
+  public void kill() {
+    process.destroyForcibly().onExit().join();
+  }
+
+  /** Sends SIGTERM. Completes at its end. */
+  public CompletableFuture<Void> terminate() {
+    // Process.destroy would also close the pipe, which ends the JVM at once.
+    process.toHandle().destroy();
+    return process.onExit().thenRun(() -> {});
+  }
+
+  /**
+   * Starts a task, after those before it, on one thread. The result is what it returns or throws,
+   * or the outcome of the stage that it returns, or else a {@link NodeGoneException}.
+   */
+  public CompletableFuture<Object> submit(JvmTask<H, ?> task) {
     Frame frame = Frame.of(ids.incrementAndGet(), task);
     var result = new CompletableFuture<Object>();
     unanswered.put(frame.id(), result);

@@ -4,20 +4,13 @@ import static java.util.stream.Collectors.joining;
 
 import com.typesafe.config.ConfigUtil;
 import dev.synod.cluster.Synod;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 import java.util.stream.StreamSupport;
 import org.apache.pekko.Done;
 import org.apache.pekko.cluster.MemberStatus;
@@ -41,7 +34,7 @@ public final class LocalCluster implements AutoCloseable {
   /** The limit on every wait. It is reached only when something is wrong. */
   public static final Duration PATIENCE = Duration.ofSeconds(90);
 
-  static final String HOST = "127.0.0.1";
+  private static final Polling POLLING = new Polling(Duration.ofMillis(50), PATIENCE);
 
   private final Path home;
   private final List<LocalNode> nodes = new CopyOnWriteArrayList<>();
@@ -60,7 +53,8 @@ public final class LocalCluster implements AutoCloseable {
 
   /** Adds a node to {@code synod.voters} for the JVMs started from now on. */
   public LocalNode add(String id) {
-    var node = new LocalNode(id, freePort(), home);
+    int port = Loopback.freePorts(1, free -> nodes.stream().anyMatch(node -> node.port() == free));
+    var node = new LocalNode(id, port, home);
     nodes.add(node);
     return node;
   }
@@ -150,7 +144,7 @@ public final class LocalCluster implements AutoCloseable {
                 .map(n -> n.id() + " = \"" + n.address() + '"')
                 .collect(joining(", ")),
             ConfigUtil.quoteString(node.dataDir().toString()),
-            HOST,
+            Loopback.HOST,
             node.port(),
             seeds.stream()
                 .map(seed -> "\"pekko://%s@%s\"".formatted(SYSTEM_NAME, seed.address()))
@@ -187,7 +181,7 @@ public final class LocalCluster implements AutoCloseable {
 
   /** Waits until all running nodes name the same running leader. None of them may be paused. */
   public LocalNode leader() {
-    return awaitValue(
+    return POLLING.awaitValue(
         "a leader",
         () -> {
           List<String> named = running().stream().map(LocalCluster::leaderOf).distinct().toList();
@@ -201,36 +195,7 @@ public final class LocalCluster implements AutoCloseable {
 
   /** Polls until the condition holds, and fails after {@link #PATIENCE}. */
   public static void await(String what, BooleanSupplier condition) {
-    awaitValue(what, () -> Optional.of(Done.done()).filter(done -> condition.getAsBoolean()));
-  }
-
-  private static <T> T awaitValue(String what, Supplier<Optional<T>> value) {
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
-    while (deadline - System.nanoTime() > 0) {
-      Optional<T> found = value.get();
-      if (found.isPresent()) {
-        return found.get();
-      }
-      LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
-    }
-    throw new IllegalStateException("Waited %d s for %s".formatted(PATIENCE.toSeconds(), what));
-  }
-
-  /** Below the ephemeral range, so that no connection takes the port while its node is down. */
-  private int freePort() {
-    return ThreadLocalRandom.current()
-        .ints(1000, 20_000, 32_000)
-        .filter(port -> nodes.stream().noneMatch(node -> node.port() == port) && isFree(port))
-        .findFirst()
-        .orElseThrow(() -> new IllegalStateException("No free port on " + HOST));
-  }
-
-  private static boolean isFree(int port) {
-    try (var socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-      return socket.isBound();
-    } catch (IOException e) {
-      return false;
-    }
+    POLLING.await(what, condition);
   }
 
   /** Kills every node. Any thread may call it. */

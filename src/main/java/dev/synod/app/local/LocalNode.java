@@ -6,16 +6,30 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import org.apache.pekko.actor.typed.ActorSystem;
 import org.jspecify.annotations.Nullable;
 
 /** One node of a {@link LocalCluster}. Its address and directory outlast its JVMs. */
 public final class LocalNode {
+  /** For a quick start and a small footprint. */
+  private static final List<String> JVM_FLAGS =
+      List.of(
+          "-Xms64m",
+          "-Xmx192m",
+          "-XX:+UseSerialGC",
+          "-XX:TieredStopAtLevel=1",
+          "-XX:-UsePerfData",
+          "-Dlog.level=INFO",
+          "-Dsun.misc.unsafe.memory.access=allow");
+
   private final String id;
   private final int port;
   private final Path home;
-  private volatile @Nullable Jvm jvm;
+  private volatile @Nullable Jvm<ActorSystem<Void>> jvm;
 
   LocalNode(String id, int port, Path home) {
     this.id = id;
@@ -32,7 +46,7 @@ public final class LocalNode {
   }
 
   public String address() {
-    return LocalCluster.HOST + ":" + port;
+    return Loopback.HOST + ":" + port;
   }
 
   public Path dataDir() {
@@ -50,12 +64,12 @@ public final class LocalNode {
   }
 
   public boolean isRunning() {
-    Jvm current = jvm;
-    return current != null && current.process().isAlive();
+    var current = jvm;
+    return current != null && current.isAlive();
   }
 
   public long pid() {
-    return running().process().pid();
+    return running().pid();
   }
 
   /** Runs a task in the node and waits for its value. */
@@ -73,7 +87,7 @@ public final class LocalNode {
 
   @SuppressWarnings("unchecked") // The other JVM returns what the task did.
   private <T> CompletableFuture<T> submit(Task<?> task) {
-    Jvm current = jvm;
+    var current = jvm;
     return current == null
         ? CompletableFuture.failedFuture(new NodeGoneException(logFile()))
         : (CompletableFuture<T>)
@@ -82,18 +96,15 @@ public final class LocalNode {
 
   /** Sends SIGKILL, if it runs, and waits for its end. */
   public void kill() {
-    Jvm current = jvm;
+    var current = jvm;
     if (current != null) {
-      current.process().destroyForcibly().onExit().join();
+      current.kill();
     }
   }
 
   /** Sends SIGTERM, and waits for its orderly end. */
   public void stop() {
-    Process process = running().process();
-    // Process.destroy would also close the pipe, which ends the node at once.
-    process.toHandle().destroy();
-    process.onExit().orTimeout(LocalCluster.PATIENCE.toSeconds(), SECONDS).join();
+    running().terminate().orTimeout(LocalCluster.PATIENCE.toSeconds(), SECONDS).join();
   }
 
   /** Sends SIGSTOP. */
@@ -121,16 +132,20 @@ public final class LocalNode {
     if (isRunning()) {
       throw new IllegalStateException(id + " is already running");
     }
+    var arguments = new ArrayList<>(JVM_FLAGS);
+    arguments.addAll(List.of("-cp", System.getProperty("java.class.path")));
+    arguments.addAll(List.of(NodeMain.class.getName(), configFile().toString()));
     try {
-      jvm = new Jvm(Files.writeString(configFile(), configuration), logFile());
+      Files.writeString(configFile(), configuration);
+      jvm = new Jvm<>(arguments, logFile());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private Jvm running() {
-    Jvm current = jvm;
-    if (current == null || !current.process().isAlive()) {
+  private Jvm<ActorSystem<Void>> running() {
+    var current = jvm;
+    if (current == null || !current.isAlive()) {
       throw new NodeGoneException(logFile());
     }
     return current;

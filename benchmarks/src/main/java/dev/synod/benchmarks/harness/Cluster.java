@@ -1,5 +1,6 @@
 package dev.synod.benchmarks.harness;
 
+import dev.synod.app.local.Polling;
 import dev.synod.benchmarks.node.Library;
 import dev.synod.benchmarks.node.Member;
 import dev.synod.benchmarks.node.Task;
@@ -11,14 +12,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 
 /** A set of JVMs on loopback, which lasts for one experiment. */
 public final class Cluster {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Polling POLLING = new Polling(Duration.ofMillis(20), Duration.ofMinutes(2));
   private static final int LOG_LINES = 30;
 
   /** What to start. */
@@ -32,7 +32,7 @@ public final class Cluster {
     void run(Cluster cluster) throws Exception;
   }
 
-  private final Map<Integer, Node> nodes = new ConcurrentSkipListMap<>();
+  private final Map<Integer, MemberJvm> nodes = new ConcurrentSkipListMap<>();
   private final Spec spec;
   private final Scratch scratch;
   private double firstCommitMs;
@@ -66,14 +66,8 @@ public final class Cluster {
   }
 
   /** Waits until the condition holds, for a bounded time. */
-  public static void await(String what, Callable<Boolean> condition) throws Exception {
-    long start = System.nanoTime();
-    while (!condition.call()) {
-      if (System.nanoTime() - start > PATIENCE.toNanos()) {
-        throw new TimeoutException("Gave up waiting for " + what);
-      }
-      Thread.sleep(20);
-    }
+  public static void await(String what, BooleanSupplier condition) {
+    POLLING.await(what, condition);
   }
 
   public static double millisSince(long nanoTime) {
@@ -86,7 +80,7 @@ public final class Cluster {
   }
 
   /** Starts a node on whatever its directory holds. An id beyond the voters' starts a client. */
-  public synchronized Node start(int id) throws IOException {
+  public synchronized MemberJvm start(int id) throws IOException {
     if (closed) {
       throw new IOException("The cluster was closed");
     }
@@ -99,73 +93,73 @@ public final class Cluster {
             Files.createDirectories(home.resolve("data")),
             scratch.sharedMemory());
     var node =
-        new Node(
+        new MemberJvm(
             spec.library(),
             member,
-            spec.options().javaCommand(spec.library(), spec.heapMiB(), id),
+            spec.options().jvmFlags(spec.library(), spec.heapMiB(), id),
             home);
     nodes.put(id, node);
     return node;
   }
 
   /** The nodes that run, clients included. One that died unbidden is among them, and fails. */
-  public List<Node> nodes() {
+  public List<MemberJvm> nodes() {
     return List.copyOf(nodes.values());
   }
 
-  public List<Node> voters() {
-    return nodes().stream().filter(Node::isVoter).toList();
+  public List<MemberJvm> voters() {
+    return nodes().stream().filter(MemberJvm::isVoter).toList();
   }
 
   /** Sends SIGKILL. */
-  public void kill(Node node) {
+  public void kill(MemberJvm node) {
     nodes.remove(node.id());
     node.kill();
   }
 
-  public Node leader() throws Exception {
+  public MemberJvm leader() {
     await("one leader", () -> leaders().size() == 1);
     return leaders().get(0);
   }
 
-  public List<Node> followers() throws Exception {
-    Node leader = leader();
+  public List<MemberJvm> followers() {
+    MemberJvm leader = leader();
     return voters().stream().filter(node -> node.id() != leader.id()).toList();
   }
 
   /** Has each of these nodes try to commit, and completes when one has. */
-  public static CompletableFuture<?> nextCommit(List<Node> candidates, long applied) {
+  public static CompletableFuture<?> nextCommit(List<MemberJvm> candidates, long applied) {
     return CompletableFuture.anyOf(
         candidates.stream()
             .map(node -> node.submit(host -> host.probe(applied)))
             .toArray(CompletableFuture<?>[]::new));
   }
 
-  public void awaitSettled() throws Exception {
+  public void awaitSettled() {
     await(
         "the nodes to join",
-        () -> !each(nodes(), host -> host.replica().isSettled()).contains(false));
+        () -> !each(nodes(), host -> host.adapter().isSettled()).contains(false));
   }
 
   /** Waits until all running voters have applied equally many commands, and returns how many. */
-  public long agreedCount() throws Exception {
+  public long agreedCount() {
     List<Long> counts = new ArrayList<>();
     try {
       await(
           "equal applied counts",
           () -> {
             counts.clear();
-            counts.addAll(each(voters(), host -> host.replica().appliedCount()));
+            counts.addAll(each(voters(), host -> host.adapter().appliedCount()));
             return Set.copyOf(counts).size() == 1;
           });
-    } catch (TimeoutException e) {
-      throw new IllegalStateException("The applied counts differ: " + counts, e);
+    } catch (IllegalStateException timedOut) {
+      throw new IllegalStateException("The applied counts differ: " + counts, timedOut);
     }
     return counts.get(0);
   }
 
   /** Checks that each running voter applied just this many commands, and Synod's the same ones. */
-  public void checkApplied(long expected) throws Exception {
+  public void checkApplied(long expected) {
     long applied = agreedCount();
     if (applied != expected) {
       throw new IllegalStateException(applied + " commands were applied, not " + expected);
@@ -177,7 +171,7 @@ public final class Cluster {
   }
 
   /** Runs the task on all these nodes at once. */
-  public static <R> List<R> each(List<Node> nodes, Task<R> task) {
+  public static <R> List<R> each(List<MemberJvm> nodes, Task<R> task) {
     List<CompletableFuture<R>> results = nodes.stream().map(node -> node.submit(task)).toList();
     return results.stream().map(CompletableFuture::join).toList();
   }
@@ -192,14 +186,12 @@ public final class Cluster {
     agreedCount();
   }
 
-  private List<Node> leaders() {
-    return voters().stream()
-        .filter(node -> node.submit(host -> host.replica().isLeader()).join())
-        .toList();
+  private List<MemberJvm> leaders() {
+    return voters().stream().filter(node -> node.call(host -> host.adapter().isLeader())).toList();
   }
 
   private void printLogs() throws IOException {
-    for (Node node : nodes()) {
+    for (MemberJvm node : nodes()) {
       System.err.println("--- node " + node.id() + (node.isAlive() ? "" : " (exited)"));
       List<String> log = Files.readAllLines(scratch.home(node.id()).resolve("log"));
       log.stream().skip(Math.max(0, log.size() - LOG_LINES)).forEach(System.err::println);
@@ -209,7 +201,7 @@ public final class Cluster {
   private synchronized void close() {
     if (!closed) {
       closed = true;
-      nodes().stream().map(Node::stop).toList().forEach(CompletableFuture::join);
+      nodes().stream().map(MemberJvm::stop).toList().forEach(CompletableFuture::join);
       scratch.delete();
     }
   }

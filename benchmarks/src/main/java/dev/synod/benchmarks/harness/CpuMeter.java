@@ -33,14 +33,14 @@ public final class CpuMeter {
     }
   }
 
-  private final List<Node> nodes;
+  private final List<MemberJvm> nodes;
   private final long[] nodeNanos;
   private final Ticks machine = Ticks.read();
   private final long start = System.nanoTime();
 
-  public CpuMeter(List<Node> nodes) throws IOException {
+  public CpuMeter(List<MemberJvm> nodes) throws IOException {
     this.nodes = nodes;
-    nodeNanos = nodes.stream().mapToLong(Node::cpuNanos).toArray();
+    nodeNanos = nodes.stream().mapToLong(MemberJvm::cpuNanos).toArray();
   }
 
   public Use read() throws IOException {

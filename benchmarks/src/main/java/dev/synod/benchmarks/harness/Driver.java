@@ -7,14 +7,18 @@ import dev.synod.benchmarks.node.Workload;
 
 /** Puts load on a cluster from one node, and checks what the replicas made of it. */
 public record Driver(
-    Cluster cluster, Node from, Workload workload, Task<Operation> operation, boolean applies) {
+    Cluster cluster,
+    MemberJvm from,
+    Workload workload,
+    Task<Operation> operation,
+    boolean applies) {
   /** Far more calls than any run makes. */
   private static final long MOST_CALLS = 100_000_000_000L;
 
   public record Measurement(Sample sample, CpuMeter.Use cpu) {}
 
-  public static Driver appending(Cluster cluster, Node from, Workload workload) {
-    return new Driver(cluster, from, workload, host -> host.replica()::append, true);
+  public static Driver appending(Cluster cluster, MemberJvm from, Workload workload) {
+    return new Driver(cluster, from, workload, host -> host.adapter()::append, true);
   }
 
   /** Measures one window, after unmeasured seconds that last until all nodes have joined. */
@@ -34,7 +38,7 @@ public record Driver(
   }
 
   /** Makes exactly this many calls. */
-  public Sample repeat(long calls) throws Exception {
+  public Sample repeat(long calls) {
     long before = start(calls);
     from.call(host -> host.load().finish());
     Sample sample = sample();
@@ -43,21 +47,21 @@ public record Driver(
   }
 
   /** Starts the load, and returns the applied count to pass to {@link #stop}. */
-  public long start() throws Exception {
+  public long start() {
     return start(MOST_CALLS);
   }
 
-  private long start(long limit) throws Exception {
+  private long start(long limit) {
     long before = cluster.agreedCount();
     from.call(starting(operation, workload, limit));
     return before;
   }
 
-  public Sample sample() throws Exception {
+  public Sample sample() {
     return from.call(host -> host.load().sample());
   }
 
-  public void stop(long appliedBefore) throws Exception {
+  public void stop(long appliedBefore) {
     check(appliedBefore, from.call(host -> host.load().stop()));
   }
 
@@ -65,7 +69,7 @@ public record Driver(
     Thread.sleep(Math.round(seconds * 1000));
   }
 
-  private void check(long appliedBefore, long calls) throws Exception {
+  private void check(long appliedBefore, long calls) {
     cluster.checkApplied(appliedBefore + (applies ? calls : 0));
   }
 

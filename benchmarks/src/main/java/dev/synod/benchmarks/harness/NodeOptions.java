@@ -2,7 +2,6 @@ package dev.synod.benchmarks.harness;
 
 import dev.synod.benchmarks.node.Library;
 import java.io.File;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -24,10 +23,9 @@ public final class NodeOptions {
       description = "Classes that the nodes load in preference to the built ones.")
   private String extraClasspath = "";
 
-  List<String> javaCommand(Library library, int heapMiB, int node) {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(
+  List<String> jvmFlags(Library library, int heapMiB, int node) {
+    List<String> flags = new ArrayList<>();
+    flags.addAll(
         List.of(
             "-Xms" + heapMiB + "m",
             "-Xmx" + heapMiB + "m",
@@ -35,10 +33,10 @@ public final class NodeOptions {
             "-XX:+ExitOnOutOfMemoryError",
             "-Djava.net.preferIPv4Stack=true"));
     Stream.of("jdk.internal.misc", "sun.nio.ch", "java.nio", "java.lang", "java.util.zip")
-        .forEach(opened -> command.add("--add-opens=java.base/" + opened + "=ALL-UNNAMED"));
-    extraFlags.forEach(flag -> command.add(flag.replace("{node}", Integer.toString(node))));
-    command.addAll(List.of("-cp", classpath(library)));
-    return command;
+        .forEach(opened -> flags.add("--add-opens=java.base/" + opened + "=ALL-UNNAMED"));
+    extraFlags.forEach(flag -> flags.add(flag.replace("{node}", Integer.toString(node))));
+    flags.addAll(List.of("-cp", classpath(library)));
+    return flags;
   }
 
   /** Aeron's jar holds another version of Agrona than Pekko's, so only Aeron gets it. */

@@ -17,7 +17,7 @@ import org.apache.pekko.coordination.lease.javadsl.LeaseProvider;
 
 /** Synod's features as operations for a load. Each fails if its answer is wrong. */
 public final class Calls {
-  private static final Duration TIMEOUT = SynodReplica.TIMEOUT;
+  private static final Duration TIMEOUT = SynodAdapter.TIMEOUT;
 
   private final ActorSystem<?> system;
   private final List<MachineRef<Object, Object>> machines;

@@ -2,11 +2,10 @@ package dev.synod.benchmarks.node;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.io.EOFException;
+import dev.synod.app.local.TaskServer;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryType;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
@@ -14,52 +13,35 @@ import java.util.concurrent.TimeoutException;
 import org.apache.pekko.Done;
 import org.jspecify.annotations.Nullable;
 
-/** The main class of a node's JVM. It hosts one replica, and runs the harness's tasks in turn. */
+/** The main class of a member's JVM. It hosts one library, and runs the harness's tasks in turn. */
 public final class Host {
-  private final Replica replica;
+  private final Adapter adapter;
   private @Nullable Load load;
 
-  private Host(Replica replica) {
-    this.replica = replica;
+  private Host(Adapter adapter) {
+    this.adapter = adapter;
   }
 
-  /** Takes the harness's socket, the library, and the components of a {@link Member}. */
-  public static void main(String[] args) {
-    ProcessHandle.current()
-        .parent()
-        .ifPresent(
-            harness -> {
-              var unused = harness.onExit().thenRun(() -> Runtime.getRuntime().halt(1));
-            });
+  /** Takes the library, and the components of a {@link Member}. */
+  public static void main(String[] args) throws IOException {
+    // The command line's logback.xml is on the class path too.
+    System.getProperties().putIfAbsent("logback.configurationFile", "benchmark-logback.xml");
     var member =
         new Member(
+            Integer.parseInt(args[1]),
             Integer.parseInt(args[2]),
             Integer.parseInt(args[3]),
-            Integer.parseInt(args[4]),
-            Path.of(args[5]),
-            Path.of(args[6]));
-    try (SocketChannel harness = SocketChannel.open(UnixDomainSocketAddress.of(args[0]))) {
-      new Host(Library.valueOf(args[1]).start(member)).serve(new Pipe(harness));
-    } catch (EOFException dismissed) {
-      System.exit(0);
-    } catch (Throwable e) {
-      e.printStackTrace();
-      System.exit(1);
-    }
+            Path.of(args[4]),
+            Path.of(args[5]));
+    TaskServer.serve(() -> new Host(Library.valueOf(args[0]).start(member)));
   }
 
-  private void serve(Pipe harness) throws Exception {
-    while (true) {
-      harness.send(((Task<?>) harness.receive()).run(this));
-    }
+  public Adapter adapter() {
+    return adapter;
   }
 
-  public Replica replica() {
-    return replica;
-  }
-
-  public SynodReplica synod() {
-    return (SynodReplica) replica;
+  public SynodAdapter synod() {
+    return (SynodAdapter) adapter;
   }
 
   public Done startLoad(Operation operation, Workload workload, long limit) {
@@ -73,10 +55,10 @@ public final class Host {
 
   /** Appends as soon as this member leads, and returns once it has applied more than before. */
   public Done probe(long appliedBefore) throws InterruptedException {
-    while (replica.appliedCount() <= appliedBefore) {
-      if (replica.isLeader()) {
+    while (adapter.appliedCount() <= appliedBefore) {
+      if (adapter.isLeader()) {
         try {
-          replica.append(new byte[128]).toCompletableFuture().get(30, SECONDS);
+          adapter.append(new byte[128]).toCompletableFuture().get(30, SECONDS);
           break;
         } catch (ExecutionException | TimeoutException e) {
           System.err.println("The probe will try again after " + e);

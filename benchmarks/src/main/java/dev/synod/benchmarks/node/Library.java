@@ -1,9 +1,9 @@
 package dev.synod.benchmarks.node;
 
-import dev.synod.benchmarks.peers.AeronReplica;
-import dev.synod.benchmarks.peers.FloorReplica;
-import dev.synod.benchmarks.peers.JRaftReplica;
-import dev.synod.benchmarks.peers.RatisReplica;
+import dev.synod.benchmarks.peers.AeronAdapter;
+import dev.synod.benchmarks.peers.FloorAdapter;
+import dev.synod.benchmarks.peers.JRaftAdapter;
+import dev.synod.benchmarks.peers.RatisAdapter;
 import java.io.IOException;
 
 /** What a node can run. */
@@ -26,13 +26,13 @@ public enum Library {
     return title;
   }
 
-  Replica start(Member member) throws IOException {
+  Adapter start(Member member) throws IOException {
     return switch (this) {
-      case SYNOD -> new SynodReplica(member);
-      case AERON -> new AeronReplica(member);
-      case JRAFT, JRAFT_ROCKSDB -> new JRaftReplica(member, this == JRAFT);
-      case RATIS, RATIS_DEFAULT_TIMEOUTS -> new RatisReplica(member, this == RATIS);
-      case FLOOR -> new FloorReplica(member);
+      case SYNOD -> new SynodAdapter(member);
+      case AERON -> new AeronAdapter(member);
+      case JRAFT, JRAFT_ROCKSDB -> new JRaftAdapter(member, this == JRAFT);
+      case RATIS, RATIS_DEFAULT_TIMEOUTS -> new RatisAdapter(member, this == RATIS);
+      case FLOOR -> new FloorAdapter(member);
     };
   }
 }

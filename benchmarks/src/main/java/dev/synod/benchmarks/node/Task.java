@@ -1,8 +1,6 @@
 package dev.synod.benchmarks.node;
 
-import java.io.Serializable;
+import dev.synod.app.local.JvmTask;
 
-/** Work that the harness sends to a node's JVM. What it captures and returns is serialized. */
-public interface Task<R> extends Serializable {
-  R run(Host host) throws Exception;
-}
+/** Work that the harness sends to a member's JVM. */
+public interface Task<R> extends JvmTask<Host, R> {}

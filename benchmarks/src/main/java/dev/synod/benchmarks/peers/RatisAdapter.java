@@ -1,7 +1,7 @@
 package dev.synod.benchmarks.peers;
 
+import dev.synod.benchmarks.node.Adapter;
 import dev.synod.benchmarks.node.Member;
-import dev.synod.benchmarks.node.Replica;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -33,7 +33,7 @@ import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
  * skips the client RPC, and also the blocking thread hand-off that the same method on {@code
  * RaftServer} makes for each request.
  */
-public final class RatisReplica implements Replica {
+public final class RatisAdapter implements Adapter {
   private static final RaftGroupId GROUP = RaftGroupId.valueOf(new UUID(1, 1));
 
   private final AtomicLong applied = new AtomicLong();
@@ -43,7 +43,7 @@ public final class RatisReplica implements Replica {
   private final RaftServer.Division division;
 
   /** A patient member has a long election timeout, so that it keeps its leader under load. */
-  public RatisReplica(Member member, boolean patient) throws IOException {
+  public RatisAdapter(Member member, boolean patient) throws IOException {
     int id = member.id();
     List<InetSocketAddress> members = member.voters();
     Path dir = member.dir();

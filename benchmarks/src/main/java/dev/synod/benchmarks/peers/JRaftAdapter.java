@@ -16,8 +16,8 @@ import com.alipay.sofa.jraft.rpc.impl.BoltRpcServer;
 import com.alipay.sofa.jraft.storage.LogStorage;
 import com.alipay.sofa.jraft.storage.log.RocksDBSegmentLogStorage;
 import com.alipay.sofa.jraft.util.RpcFactoryHelper;
+import dev.synod.benchmarks.node.Adapter;
 import dev.synod.benchmarks.node.Member;
-import dev.synod.benchmarks.node.Replica;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -27,12 +27,12 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** SOFAJRaft over Bolt, appending with {@code Node.apply}. */
-public final class JRaftReplica extends StateMachineAdapter implements Replica {
+public final class JRaftAdapter extends StateMachineAdapter implements Adapter {
   private final AtomicLong applied = new AtomicLong();
   private volatile boolean leader;
   private final com.alipay.sofa.jraft.Node node;
 
-  public JRaftReplica(Member member, boolean segmentLog) {
+  public JRaftAdapter(Member member, boolean segmentLog) {
     int id = member.id();
     List<InetSocketAddress> members = member.voters();
     Path dir = member.dir();

@@ -17,7 +17,7 @@ import org.apache.pekko.cluster.MemberStatus;
 import org.apache.pekko.cluster.typed.Cluster;
 
 /** A Synod node in a Pekko Cluster, with default settings, called through its public API. */
-public final class SynodReplica implements Replica {
+public final class SynodAdapter implements Adapter {
   static final Duration TIMEOUT = Duration.ofSeconds(30);
   private static final String SYSTEM = "bench";
 
@@ -29,7 +29,7 @@ public final class SynodReplica implements Replica {
   private final MachineRef<Object, Object> first;
   private final Calls calls;
 
-  SynodReplica(Member member) {
+  SynodAdapter(Member member) {
     this.member = member;
     system =
         ActorSystem.create(

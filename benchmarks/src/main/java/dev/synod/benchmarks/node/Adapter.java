@@ -2,8 +2,8 @@ package dev.synod.benchmarks.node;
 
 import java.util.concurrent.CompletionStage;
 
-/** One member of a replicated log. */
-public interface Replica {
+/** One member of a replicated log, as the benchmarks drive it in any library. */
+public interface Adapter {
   /** Whether this member is the leader and accepts appends. */
   boolean isLeader();
 

@@ -2,8 +2,8 @@ package dev.synod.benchmarks.peers;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.synod.benchmarks.node.Adapter;
 import dev.synod.benchmarks.node.Member;
-import dev.synod.benchmarks.node.Replica;
 import io.aeron.ExclusivePublication;
 import io.aeron.Image;
 import io.aeron.Publication;
@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  * IPC and are completed by the leader's service as it applies them, which skips the egress hop. Its
  * threads spin, which is its fastest setting.
  */
-public final class AeronReplica implements Replica, ClusteredService {
+public final class AeronAdapter implements Adapter, ClusteredService {
   private static final String IPC = "aeron:ipc?term-length=64k";
   private static final int MTU = 8192;
 
@@ -55,7 +55,7 @@ public final class AeronReplica implements Replica, ClusteredService {
   private final String driverDir;
   private @Nullable AeronCluster client;
 
-  public AeronReplica(Member member) {
+  public AeronAdapter(Member member) {
     int id = member.id();
     List<InetSocketAddress> members = member.voters();
     Path dir = member.dir();

@@ -3,8 +3,8 @@ package dev.synod.benchmarks.peers;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.synod.benchmarks.node.Adapter;
 import dev.synod.benchmarks.node.Member;
-import dev.synod.benchmarks.node.Replica;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -30,7 +30,7 @@ import java.util.zip.CRC32C;
  * every member overwrites part of a preallocated file and syncs, and member 0 waits for a majority.
  * Nothing is ever recovered.
  */
-public final class FloorReplica implements Replica {
+public final class FloorAdapter implements Adapter {
   private static final int MIB = 1 << 20;
   private static final int HEADER_BYTES = 8; // frame length, entry count
 
@@ -44,7 +44,7 @@ public final class FloorReplica implements Replica {
   private final FileChannel file;
   private long position;
 
-  public FloorReplica(Member member) throws IOException {
+  public FloorAdapter(Member member) throws IOException {
     int id = member.id();
     List<InetSocketAddress> members = member.voters();
     Path dir = member.dir();
