@@ -23,7 +23,8 @@ class ArchitectureTest {
           List.of("internal.replica", "internal.membership.discovery"),
           List.of(
               "internal.builtin.decision", "internal.builtin.lease", "internal.membership.change"),
-          List.of("internal.node", "internal.wire"));
+          List.of("internal.node"),
+          List.of("internal.wire"));
 
   @Test
   void packagesImportOnlyLowerOnesSoThereAreNoCycles() {

@@ -12,7 +12,7 @@ public sealed interface AcceptorEvent extends Encoded {
   record Entered(Epoch epoch, long decided) implements AcceptorEvent {}
 
   /** Values accepted or learned, if any. */
-  record Accepted(List<AcceptedValue> entries, long decided) implements AcceptorEvent {}
+  record Accepted(List<AcceptedValue> values, long decided) implements AcceptorEvent {}
 
   /** A durable machine snapshot covers the slots up to {@code floor}. */
   record Compacted(long floor, Configuration configuration, long decided)

@@ -1,6 +1,7 @@
 package dev.synod.paxos;
 
-import dev.synod.internal.storage.StoredState;
+import static dev.synod.internal.Invariant.check;
+
 import dev.synod.paxos.AcceptorEvent.Accepted;
 import dev.synod.paxos.AcceptorEvent.Compacted;
 import dev.synod.paxos.AcceptorEvent.Entered;
@@ -20,20 +21,28 @@ public record AcceptorState(
     return new AcceptorState(0, configuration, Epoch.INITIAL, 0, 0, Slots.EMPTY);
   }
 
-  AcceptorState after(Entered event) {
+  AcceptorState after(AcceptorEvent event) {
+    if (event instanceof Accepted accepted) {
+      return accept(accepted);
+    }
+    return event instanceof Entered entered ? enter(entered) : compact((Compacted) event);
+  }
+
+  private AcceptorState enter(Entered event) {
+    check(event.epoch().isAfter(epoch), "a promise is never taken back");
     return next(configuration, event.epoch(), floor, event.decided(), slots);
   }
 
-  AcceptorState after(Accepted event) {
-    for (AcceptedValue entry : event.entries()) {
-      if (entry.slot() <= decided) {
-        throw new IllegalStateException("Slot " + entry.slot() + " is decided, and cannot change");
-      }
+  private AcceptorState accept(Accepted event) {
+    for (AcceptedValue value : event.values()) {
+      check(value.slot() > decided, "a decided slot never changes");
+      check(value.valts() <= epoch.timestamp(), "no value is accepted ahead of its epoch");
     }
-    return next(configuration, epoch, floor, event.decided(), slots.with(event.entries()));
+    return next(configuration, epoch, floor, event.decided(), slots.with(event.values()));
   }
 
-  AcceptorState after(Compacted event) {
+  private AcceptorState compact(Compacted event) {
+    check(event.floor() > floor, "the floor only rises");
     Configuration atFloor = event.floor() > decided ? event.configuration() : configuration;
     return next(atFloor, epoch, event.floor(), event.decided(), slots.above(event.floor()));
   }

@@ -50,6 +50,11 @@ public record Configuration(int number, List<ProcessId> voters) {
     return value.next().filter(next -> next.number == number + 1).orElse(this);
   }
 
+  /** Whether the value is the stop marker that ends this configuration. */
+  public boolean endsWith(Value value) {
+    return after(value).number != number;
+  }
+
   private long base() {
     return number * TIMESTAMPS_EACH;
   }

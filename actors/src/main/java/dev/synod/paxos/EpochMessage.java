@@ -3,7 +3,7 @@ package dev.synod.paxos;
 import java.util.List;
 
 /** What Algorithm 5.9 sends. Each message names its epoch, and means nothing in any other. */
-public sealed interface EpochMessage extends LoggedEpochConsensus.Input, Vote {
+public sealed interface EpochMessage extends LoggedEpochConsensus.Input, Message {
   long ets();
 
   /** [READ], for all slots from {@code from} on. */
@@ -14,15 +14,10 @@ public sealed interface EpochMessage extends LoggedEpochConsensus.Input, Vote {
    * counts only once the leader has learned those.
    *
    * @param from echoes the READ
-   * @param more whether another page follows the last entry
+   * @param more whether another page follows the last value
    */
   record State(
-      ProcessId sender,
-      long ets,
-      long from,
-      long decided,
-      List<AcceptedValue> entries,
-      boolean more)
+      ProcessId sender, long ets, long from, long decided, List<AcceptedValue> values, boolean more)
       implements EpochMessage {}
 
   /** [WRITE, v], which carries the latest DECIDED along. */
@@ -32,12 +27,6 @@ public sealed interface EpochMessage extends LoggedEpochConsensus.Input, Vote {
   /** [ACCEPT], for all the slots of one store. */
   record Accept(ProcessId sender, long ets, List<Long> slots) implements EpochMessage {}
 
-  /** [DECIDED, v]: up to this slot, whatever was written in this epoch is decided. */
+  /** [DECIDED, v], without v: up to this slot, whatever was written in this epoch is decided. */
   record Decided(ProcessId sender, long ets, long through) implements EpochMessage {}
-
-  /** Asks, for a query, whether this is still the recipient's epoch. It carries DECIDED too. */
-  record Poll(ProcessId sender, long ets, long round, long decided) implements EpochMessage {}
-
-  /** The answer yes to a {@link Poll}. */
-  record Vouch(ProcessId sender, long ets, long round) implements EpochMessage {}
 }

@@ -1,10 +1,9 @@
 package dev.synod.paxos;
 
-import dev.synod.internal.Tuning;
 import dev.synod.paxos.LoggedEpochChange.Trust;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import org.apache.pekko.actor.typed.ActorRef;
@@ -30,7 +29,7 @@ public final class EventualLeaderDetector extends AbstractBehavior<EventualLeade
   /** The ticket of a process that is leaving or cannot write. If all are so, one must still try. */
   private static final long LAST_RESORT = Long.MAX_VALUE - 1;
 
-  public sealed interface Input extends Event {}
+  public sealed interface Input {}
 
   /**
    * What one process tells another about itself.
@@ -62,13 +61,14 @@ public final class EventualLeaderDetector extends AbstractBehavior<EventualLeade
   public record Host(
       ProcessId self,
       long incarnation,
-      Tuning tuning,
+      Duration heartbeatInterval,
+      Duration suspectAfter,
       LongSupplier clock,
       BooleanSupplier canWrite) {}
 
   private final Host host;
   private final Configuration configuration;
-  private final BiConsumer<ProcessId, Heartbeat> fairLossLink;
+  private final FairLossLink link;
   private final ActorRef<Trust> subscriber;
   private final Map<ProcessId, PeerMonitor> peers = new LinkedHashMap<>();
   private boolean resigned;
@@ -80,17 +80,13 @@ public final class EventualLeaderDetector extends AbstractBehavior<EventualLeade
 
   /** Heartbeats go straight to the link, so that they wait behind no other actor. */
   public static Behavior<Input> create(
-      Host host,
-      Configuration configuration,
-      BiConsumer<ProcessId, Heartbeat> fairLossLink,
-      ActorRef<Trust> subscriber) {
+      Host host, Configuration configuration, FairLossLink link, ActorRef<Trust> subscriber) {
     return Behaviors.setup(
         context ->
             Behaviors.withTimers(
                 timers -> {
-                  timers.startTimerWithFixedDelay(new Tick(), host.tuning().heartbeatInterval());
-                  return new EventualLeaderDetector(
-                          context, host, configuration, fairLossLink, subscriber)
+                  timers.startTimerWithFixedDelay(new Tick(), host.heartbeatInterval());
+                  return new EventualLeaderDetector(context, host, configuration, link, subscriber)
                       .reconsider(true);
                 }));
   }
@@ -99,15 +95,15 @@ public final class EventualLeaderDetector extends AbstractBehavior<EventualLeade
       ActorContext<Input> context,
       Host host,
       Configuration configuration,
-      BiConsumer<ProcessId, Heartbeat> fairLossLink,
+      FairLossLink link,
       ActorRef<Trust> subscriber) {
     super(context);
     this.host = host;
     this.configuration = configuration;
-    this.fairLossLink = fairLossLink;
+    this.link = link;
     this.subscriber = subscriber;
     for (ProcessId voter : configuration.votersExcept(host.self())) {
-      peers.put(voter, new PeerMonitor(host.tuning().suspectAfter()));
+      peers.put(voter, new PeerMonitor(host.suspectAfter()));
     }
   }
 
@@ -216,7 +212,7 @@ public final class EventualLeaderDetector extends AbstractBehavior<EventualLeade
     beat++;
     peers.forEach(
         (voter, peer) ->
-            fairLossLink.accept(
+            link.send(
                 voter,
                 new Heartbeat(
                     host.self(),

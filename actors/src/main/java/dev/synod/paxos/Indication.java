@@ -1,7 +1,7 @@
 package dev.synod.paxos;
 
 /** What leader-driven consensus tells the layer above. */
-public sealed interface Indication extends Event {
+public sealed interface Indication {
   /** A majority has durably accepted this value, so the slot can never hold another. */
   record Chosen(long slot, Value value) implements Indication {}
 

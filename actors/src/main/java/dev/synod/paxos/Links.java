@@ -1,21 +1,29 @@
 package dev.synod.paxos;
 
 import java.util.List;
-import org.apache.pekko.actor.typed.ActorRef;
+import java.util.function.Consumer;
 
-/** The book's sl and sbeb, as a layer above uses them. */
-public record Links(
-    ActorRef<StubbornLinks.Input> pointToPoint, ActorRef<StubbornBroadcast.Input> broadcast) {
-
-  public void sendOnce(ProcessId to, Message message) {
-    pointToPoint.tell(new StubbornLinks.SendOnce(to, message));
+/**
+ * The book's sl and sbeb, as a layer above uses them.
+ *
+ * @param broadcast this layer's own {@link StubbornBroadcast}
+ */
+public record Links(FairLossLink link, Consumer<StubbornBroadcast.Input> broadcast) {
+  /** ⟨ sl, Send ⟩ for a reply. It goes once, since each repeat of its request causes it again. */
+  void reply(ProcessId to, Message message) {
+    link.send(to, message);
   }
 
-  public void broadcast(Topic topic, List<ProcessId> to, Message message) {
-    broadcast.tell(new StubbornBroadcast.Broadcast(topic, to, message));
+  /** ⟨ sbeb, Broadcast ⟩ */
+  void broadcast(Topic topic, List<ProcessId> to, Message message) {
+    broadcast.accept(new StubbornBroadcast.Broadcast(topic, to, message));
   }
 
-  public void stop(Topic topic, List<ProcessId> to) {
-    broadcast.tell(new StubbornBroadcast.Stop(topic, to));
+  void stop(Topic topic, List<ProcessId> to) {
+    broadcast.accept(new StubbornBroadcast.Stop(topic, to));
+  }
+
+  void stopAll() {
+    broadcast.accept(new StubbornBroadcast.StopAll());
   }
 }

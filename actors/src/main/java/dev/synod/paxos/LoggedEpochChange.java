@@ -1,9 +1,8 @@
 package dev.synod.paxos;
 
+import static dev.synod.internal.Invariant.check;
+
 import dev.synod.internal.Encoded;
-import dev.synod.internal.storage.LoggedBehavior;
-import dev.synod.internal.storage.Store;
-import dev.synod.internal.storage.StoredState;
 import dev.synod.paxos.LoggedLeaderDrivenConsensus.StartEpoch;
 import java.util.List;
 import org.apache.pekko.actor.typed.ActorRef;
@@ -20,15 +19,15 @@ public final class LoggedEpochChange
         LoggedEpochChange.Input, LoggedEpochChange.EpochStarted, LoggedEpochChange.Started> {
   private static final Topic NEW_EPOCH = Topic.of("NEWEPOCH");
 
-  public sealed interface Input extends Event {}
+  public sealed interface Input {}
 
   /** ⟨ Ω, Trust | p ⟩, from the Ω of the group's present configuration. */
   public record Trust(Configuration configuration, ProcessId leader) implements Input {}
 
-  public record NewEpoch(ProcessId sender, long timestamp) implements Input, Vote {}
+  public record NewEpoch(ProcessId sender, long timestamp) implements Input, Message {}
 
   /** A refusal, with the refuser's startts, so that the leader passes it in one step. */
-  public record Nack(ProcessId sender, long started) implements Input, Vote {}
+  public record Nack(ProcessId sender, long started) implements Input, Message {}
 
   public record EpochStarted(Epoch epoch) implements Encoded {}
 
@@ -42,18 +41,18 @@ public final class LoggedEpochChange
   private long ts;
 
   public static Behavior<Input> create(
-      ProcessId self, Store store, Links links, ActorRef<StartEpoch> consensus) {
+      ProcessId self, StableStorage storage, Links links, ActorRef<StartEpoch> consensus) {
     return Behaviors.setup(
-        context -> new LoggedEpochChange(context, self, store, links, consensus));
+        context -> new LoggedEpochChange(context, self, storage, links, consensus));
   }
 
   private LoggedEpochChange(
       ActorContext<Input> context,
       ProcessId self,
-      Store store,
+      StableStorage storage,
       Links links,
       ActorRef<StartEpoch> consensus) {
-    super(context, store);
+    super(context, storage);
     this.self = self;
     this.links = links;
     this.consensus = consensus;
@@ -66,7 +65,10 @@ public final class LoggedEpochChange
 
   @Override
   public EventHandler<Started, EpochStarted> eventHandler() {
-    return (state, event) -> new Started(state.events() + 1, event.epoch());
+    return (state, event) -> {
+      check(event.epoch().isAfter(state.epoch()), "EC1: the epochs that are started increase");
+      return new Started(state.events() + 1, event.epoch());
+    };
   }
 
   @Override
@@ -79,6 +81,7 @@ public final class LoggedEpochChange
         .build();
   }
 
+  /** ⟨ lec, Init ⟩ and ⟨ lec, Recovery ⟩ */
   @Override
   protected void uponRecovery(Started current) {
     // The crash may have fallen between the store and the indication.
@@ -87,6 +90,7 @@ public final class LoggedEpochChange
     }
   }
 
+  /** ⟨ Ω, Trust | p ⟩ */
   private Effect<EpochStarted, Started> uponTrust(Started current, Trust trust) {
     if (trusted.leader().equals(self)) {
       links.stop(NEW_EPOCH, trusted.configuration().voters());
@@ -99,6 +103,7 @@ public final class LoggedEpochChange
     return Effect().none();
   }
 
+  /** ⟨ sbeb, Deliver | ℓ, [NEWEPOCH, newts] ⟩ */
   private Effect<EpochStarted, Started> uponNewEpoch(Started current, NewEpoch message) {
     var announced = new Epoch(message.timestamp(), message.sender());
     if (announced.equals(current.epoch()) || !isTrusted(announced)) {
@@ -110,10 +115,11 @@ public final class LoggedEpochChange
       return store(new EpochStarted(announced))
           .thenRun(() -> consensus.tell(new StartEpoch(announced)));
     }
-    links.sendOnce(announced.leader(), new Nack(self, current.epoch().timestamp()));
+    links.reply(announced.leader(), new Nack(self, current.epoch().timestamp()));
     return Effect().none();
   }
 
+  /** ⟨ sl, Deliver | p, [NACK, nts] ⟩ */
   private Effect<EpochStarted, Started> uponNack(Nack nack) {
     if (trusted.leader().equals(self)
         && nack.started() > ts
@@ -131,6 +137,7 @@ public final class LoggedEpochChange
   /** The latest NEWEPOCH is never retired: its repeats find any follower that has moved on. */
   private void announceAbove(long floor) {
     ts = trusted.configuration().timestampAbove(Math.max(ts, floor), self);
+    check(trusted.configuration().contains(self), "only a voter has timestamps of its own");
     links.broadcast(NEW_EPOCH, trusted.configuration().voters(), new NewEpoch(self, ts));
   }
 }

@@ -1,20 +1,14 @@
 package dev.synod.paxos;
 
-import dev.synod.internal.storage.LoggedBehavior;
-import dev.synod.internal.storage.Store;
+import static dev.synod.internal.Invariant.check;
+
 import dev.synod.paxos.AcceptorEvent.Accepted;
 import dev.synod.paxos.AcceptorEvent.Compacted;
 import dev.synod.paxos.AcceptorEvent.Entered;
-import dev.synod.paxos.CatchUpMessage.Ask;
-import dev.synod.paxos.CatchUpMessage.Forgotten;
-import dev.synod.paxos.CatchUpMessage.Learn;
-import dev.synod.paxos.CatchUpMessage.Progress;
 import dev.synod.paxos.EpochMessage.Accept;
 import dev.synod.paxos.EpochMessage.Decided;
-import dev.synod.paxos.EpochMessage.Poll;
 import dev.synod.paxos.EpochMessage.Read;
 import dev.synod.paxos.EpochMessage.State;
-import dev.synod.paxos.EpochMessage.Vouch;
 import dev.synod.paxos.EpochMessage.Write;
 import dev.synod.paxos.LoggedLeaderDrivenConsensus.Aborted;
 import dev.synod.paxos.LoggedLeaderDrivenConsensus.EpochChosen;
@@ -32,113 +26,114 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 import org.apache.pekko.persistence.typed.javadsl.CommandHandler;
 import org.apache.pekko.persistence.typed.javadsl.Effect;
+import org.apache.pekko.persistence.typed.javadsl.EffectBuilder;
 import org.apache.pekko.persistence.typed.javadsl.EventHandler;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Logged read/write epoch consensus: Cachin, Guerraoui and Rodrigues, Algorithm 5.9.
  *
- * <p>One actor, with one persistence id, plays each epoch's instance in turn. The clauses marked
- * "only leader ℓ" are in {@link ReadPhase} and {@link WritePhase}.
+ * <p>One actor, with one persistence id, plays each epoch's instance in turn, for all slots. The
+ * clauses marked "only leader ℓ" are in {@code EpochLeader}.
  */
 public final class LoggedEpochConsensus
     extends LoggedBehavior<LoggedEpochConsensus.Input, AcceptorEvent, AcceptorState> {
-  private static final Duration DECIDED_DELAY = Duration.ofMillis(20);
   private static final long HALTED = -1;
 
-  public sealed interface Input extends Event
-      permits Init,
-          Propose,
-          Abort,
-          Confirm,
-          Compact,
-          EpochMessage,
-          CatchUpMessage,
-          Flush,
-          AnnounceDue,
-          ProgressDue,
-          AskTimedOut {}
+  public sealed interface Input
+      permits Init, Propose, Abort, EpochMessage, Learn, Compact, StoreAccepted, StoreDecision {}
 
+  /** ⟨ lep, Init | state ⟩. The state is already here, from the instance before. */
   public record Init(Epoch epoch) implements Input {}
 
-  /** {@code urgent} says that another process waits for this slot's DECIDED. */
-  public record Propose(long ets, long slot, Value value, boolean urgent) implements Input {}
+  public record Propose(long ets, long slot, Value value) implements Input {}
 
   public record Abort(long ets) implements Input {}
 
-  /** Asks the leader for a {@link Notice.Confirmed}. */
-  public record Confirm(long round) implements Input {}
+  /**
+   * [DECIDED, v] with its values, for the slots that follow {@code after}. It holds in every epoch.
+   *
+   * @param decided how far the sender has come
+   */
+  public record Learn(ProcessId sender, long after, List<Value> values, long decided)
+      implements Input, Message {}
 
   /** A durable machine snapshot covers the slots up to this one, and ends in this configuration. */
   public record Compact(long slot, Configuration configuration) implements Input {}
 
-  private record Flush() implements Input {}
+  private record StoreAccepted() implements Input {}
 
-  private record AnnounceDue() implements Input {}
+  private record StoreDecision() implements Input {}
 
-  private record ProgressDue() implements Input {}
+  /**
+   * What all instances on one process have in common.
+   *
+   * @param first the voters of the first slot
+   * @param decisionDelay how long the record of a decision may wait for a store to ride along with
+   * @param pageBytes the most that one STATE carries
+   */
+  public record Settings(
+      ProcessId self, Configuration first, Duration decisionDelay, int pageBytes) {}
 
-  record AskTimedOut() implements Input {}
-
-  private final Wiring wiring;
-  private final Configuration firstConfiguration;
+  private final Settings settings;
+  private final Links links;
+  private final ActorRef<LoggedLeaderDrivenConsensus.Input> consensus;
+  private final Consumer<Notice> notices;
   private final ActorRef<Input> mailbox;
   private final TimerScheduler<Input> timers;
-  private final CatchUp catchUp;
-
-  /** The epoch whose instance is running. */
-  private long ets = HALTED;
 
   /** The WRITEs that will share the next store. */
   private final NavigableMap<Long, AcceptedValue> unstored = new TreeMap<>();
 
+  private long ets = HALTED;
+  private @Nullable EpochLeader leader;
+  private @Nullable Read earlyRead;
+
   /** The highest DECIDED of this epoch. */
   private long announced;
 
-  /** The stored values are the decided ones up to here. The durable watermark follows behind. */
+  /** The stored values are the decided ones up to here. The stored epochdecision follows behind. */
   private long chosen;
 
-  private long reportedDecided;
-  private Configuration configuration;
-  private @Nullable Read earlyRead;
-  private @Nullable ReadPhase reading;
-  private @Nullable WritePhase writing;
-
-  public static Behavior<Input> create(Wiring wiring, Configuration first, Store store) {
+  public static Behavior<Input> create(
+      Settings settings,
+      StableStorage storage,
+      Links links,
+      ActorRef<LoggedLeaderDrivenConsensus.Input> consensus,
+      Consumer<Notice> notices) {
     return Behaviors.setup(
         context ->
             Behaviors.withTimers(
-                timers -> new LoggedEpochConsensus(context, timers, wiring, first, store)));
+                timers ->
+                    new LoggedEpochConsensus(
+                        context, timers, settings, storage, links, consensus, notices)));
   }
 
   private LoggedEpochConsensus(
       ActorContext<Input> context,
       TimerScheduler<Input> timers,
-      Wiring wiring,
-      Configuration first,
-      Store store) {
-    super(context, store);
-    this.wiring = wiring;
+      Settings settings,
+      StableStorage storage,
+      Links links,
+      ActorRef<LoggedLeaderDrivenConsensus.Input> consensus,
+      Consumer<Notice> notices) {
+    super(context, storage);
     this.timers = timers;
-    firstConfiguration = first;
-    configuration = first;
+    this.settings = settings;
+    this.links = links;
+    this.consensus = consensus;
+    this.notices = notices;
     mailbox = context.getSelf();
-    catchUp = new CatchUp(wiring, timers);
   }
 
   @Override
   public AcceptorState emptyState() {
-    return AcceptorState.empty(firstConfiguration);
+    return AcceptorState.empty(settings.first());
   }
 
   @Override
   public EventHandler<AcceptorState, AcceptorEvent> eventHandler() {
-    return newEventHandlerBuilder()
-        .forAnyState()
-        .onEvent(Accepted.class, (state, event) -> state.after(event))
-        .onEvent(Entered.class, (state, event) -> state.after(event))
-        .onEvent(Compacted.class, (state, event) -> state.after(event))
-        .build();
+    return AcceptorState::after;
   }
 
   /** A snapshot rewrites every slot held, so under load it waits until they have been dropped. */
@@ -153,64 +148,120 @@ public final class LoggedEpochConsensus
     return newCommandHandlerBuilder()
         .forAnyState()
         .onCommand(input -> input instanceof EpochMessage m && m.ets() != ets, this::uponOtherEpoch)
-        .onCommand(Write.class, this::uponWrite)
-        .onCommand(Flush.class, this::uponFlush)
-        .onCommand(Accept.class, accept -> ifWriting(w -> w.uponAccept(accept)))
-        .onCommand(Propose.class, this::uponPropose)
-        .onCommand(Decided.class, this::uponDecided)
         .onCommand(Init.class, this::uponInit)
+        .onCommand(Propose.class, p -> ifLeading(p.ets(), l -> l.uponPropose(p.slot(), p.value())))
         .onCommand(Read.class, this::uponRead)
-        .onCommand(State.class, this::uponState)
+        .onCommand(State.class, page -> ifLeading(page.ets(), l -> l.uponState(page)))
+        .onCommand(Write.class, this::uponWrite)
+        .onCommand(StoreAccepted.class, (state, due) -> storeAccepted(state))
+        .onCommand(Accept.class, accept -> ifLeading(accept.ets(), l -> l.uponAccept(accept)))
+        .onCommand(
+            Decided.class, (state, decided) -> run(() -> uponDecided(state, decided.through())))
+        .onCommand(StoreDecision.class, (state, due) -> storeDecision(state))
         .onCommand(Abort.class, this::uponAbort)
-        .onCommand(Confirm.class, request -> ifWriting(w -> w.uponConfirm(request.round())))
-        .onCommand(Poll.class, this::uponPoll)
-        .onCommand(Vouch.class, vouch -> ifWriting(w -> w.uponVouch(vouch)))
-        .onCommand(AnnounceDue.class, () -> ifWriting(WritePhase::announce))
-        .onCommand(Compact.class, this::uponCompact)
-        .onCommand(ProgressDue.class, this::uponProgressDue)
-        .onCommand(Progress.class, this::uponProgress)
-        .onCommand(Ask.class, this::uponAsk)
         .onCommand(Learn.class, this::uponLearn)
-        .onCommand(Forgotten.class, this::uponForgotten)
-        .onCommand(AskTimedOut.class, () -> Effect().none())
+        .onCommand(Compact.class, this::uponCompact)
         .build();
   }
 
-  @Override
-  protected void uponRecovery(AcceptorState state) {
-    configuration = state.configuration();
-    wiring.notices().tell(new Notice.Configured(configuration));
-    raiseChosen(state, state.decided());
-    reportedDecided = state.decided();
-    wiring.consensus().tell(new EpochRecovered(state.floor(), state.decided()));
-    timers.startTimerWithFixedDelay(new ProgressDue(), wiring.tuning().progressInterval());
-  }
-
+  /** ⟨ lep, Init | state ⟩. The promise to the new epoch is one write, which keeps all values. */
   private Effect<AcceptorEvent, AcceptorState> uponInit(AcceptorState state, Init init) {
-    Epoch epoch = init.epoch();
-    if (epoch.isAfter(state.epoch())) {
-      return storeThen(new Entered(epoch, chosen), stored -> start(stored, true));
+    if (init.epoch().isAfter(state.epoch())) {
+      halt();
+      return store(state, new Entered(init.epoch(), chosen))
+          .thenRun((AcceptorState stored) -> start(stored, true));
     }
-    if (epoch.equals(state.epoch()) && ets == HALTED) {
+    if (init.epoch().equals(state.epoch()) && ets == HALTED) {
       // Entered before a crash. Leading it again could put a second value in one of its slots.
       start(state, false);
     }
     return Effect().none();
   }
 
-  private void start(AcceptorState state, boolean mayLead) {
-    halt();
-    Epoch epoch = state.epoch();
-    if (!configuration.owns(epoch.timestamp()) || !configuration.contains(wiring.self())) {
-      return;
+  /** ⟨ lep, Recovery ⟩. No instance runs until the layer above says which. */
+  @Override
+  protected void uponRecovery(AcceptorState state) {
+    notices.accept(new Notice.Configured(state.configuration()));
+    raiseChosen(state, state.decided());
+    consensus.tell(new EpochRecovered(state.floor(), state.decided()));
+  }
+
+  /** ⟨ sbeb, Deliver | ℓ, [READ] ⟩ */
+  private Effect<AcceptorEvent, AcceptorState> uponRead(AcceptorState state, Read read) {
+    check(state.epoch().timestamp() == ets, "the promise is stored before STATE is sent");
+    Slots asked = state.slots().above(Math.max(read.from() - 1, state.decided()));
+    List<AcceptedValue> page = asked.page(settings.pageBytes());
+    boolean more = !page.isEmpty() && !asked.above(page.get(page.size() - 1).slot()).isEmpty();
+    links.reply(
+        read.sender(), new State(settings.self(), ets, read.from(), state.decided(), page, more));
+    return Effect().none();
+  }
+
+  /** ⟨ sbeb, Deliver | ℓ, [WRITE, v] ⟩. Its store, and the ACCEPT, follow in the next method. */
+  private Effect<AcceptorEvent, AcceptorState> uponWrite(AcceptorState state, Write write) {
+    if (write.slot() <= state.decided() || state.slots().holds(write.slot(), ets)) {
+      // A repeat needs no store. Nor does a decided slot: if a later epoch decided it, that epoch
+      // read a majority, which meets the writer's in a process that did store this very value.
+      links.reply(write.sender(), new Accept(settings.self(), ets, List.of(write.slot())));
+    } else {
+      if (unstored.isEmpty()) {
+        // Queued behind the WRITEs that have already arrived, so that they share one sync.
+        mailbox.tell(new StoreAccepted());
+      }
+      unstored.put(write.slot(), new AcceptedValue(write.slot(), ets, write.value()));
     }
-    ets = epoch.timestamp();
-    if (mayLead && epoch.leader().equals(wiring.self())) {
-      reading = new ReadPhase(wiring, configuration, ets, state.decided());
+    return run(() -> uponDecided(state, write.decided()));
+  }
+
+  /** store(valts, val), and only then ACCEPT: a later leader's READ must find the value. */
+  private Effect<AcceptorEvent, AcceptorState> storeAccepted(AcceptorState state) {
+    if (unstored.isEmpty()) {
+      return storeDecision(state);
     }
-    if (earlyRead != null && earlyRead.ets() == ets) {
-      mailbox.tell(earlyRead);
+    var accept = new Accept(settings.self(), ets, List.copyOf(unstored.keySet()));
+    var values = List.copyOf(unstored.tailMap(state.decided(), false).values());
+    unstored.clear();
+    return store(state, new Accepted(values, chosen))
+        .thenRun(() -> links.reply(state.epoch().leader(), accept));
+  }
+
+  /**
+   * ⟨ sbeb, Deliver | ℓ, [DECIDED, v] ⟩. It speaks of this epoch's values only: a slot may still
+   * hold an older one, which lost. Its store, and the Decide, follow in the next method.
+   */
+  private void uponDecided(AcceptorState state, long through) {
+    announced = Math.max(announced, through);
+    long last = chosen;
+    while (last < announced && state.slots().holds(last + 1, ets)) {
+      last++;
     }
+    if (last > chosen) {
+      raiseChosen(state, last);
+      if (settings.decisionDelay().isZero() || state.slots().valueOf(last).next().isPresent()) {
+        mailbox.tell(new StoreDecision());
+      } else if (!timers.isTimerActive(new StoreDecision())) {
+        timers.startSingleTimer(new StoreDecision(), settings.decisionDelay());
+      }
+    }
+    if (chosen < announced && !unstored.containsKey(chosen + 1)) {
+      notices.accept(new Notice.Missing(state.epoch().leader(), chosen));
+    }
+  }
+
+  /** store(epochdecision), unless the store of a WRITE is due, which takes it along. */
+  private Effect<AcceptorEvent, AcceptorState> storeDecision(AcceptorState state) {
+    return chosen == state.decided() || !unstored.isEmpty()
+        ? Effect().none()
+        : store(state, new Accepted(List.of(), chosen));
+  }
+
+  /** ⟨ lep, Abort ⟩. The state that the book hands up stays where it is, in this actor's store. */
+  private Effect<AcceptorEvent, AcceptorState> uponAbort(Abort abort) {
+    if (abort.ets() == ets) {
+      halt();
+    }
+    consensus.tell(new Aborted(abort.ets()));
+    return Effect().none();
   }
 
   private Effect<AcceptorEvent, AcceptorState> uponOtherEpoch(Input message) {
@@ -221,113 +272,50 @@ public final class LoggedEpochConsensus
     return Effect().none();
   }
 
-  private Effect<AcceptorEvent, AcceptorState> uponPropose(Propose proposal) {
-    if (proposal.ets() == ets && reading != null) {
-      reading.uponPropose(proposal.slot(), proposal.value());
-    } else if (proposal.ets() == ets && writing != null) {
-      writing.uponPropose(proposal.slot(), proposal.value(), proposal.urgent());
-    }
-    return Effect().none();
-  }
-
-  private Effect<AcceptorEvent, AcceptorState> uponRead(AcceptorState state, Read read) {
-    Slots asked = state.slots().above(Math.max(read.from() - 1, state.decided()));
-    List<AcceptedValue> page = asked.page(wiring.tuning().maxBatchBytes());
-    boolean more = !page.isEmpty() && !asked.above(page.get(page.size() - 1).slot()).isEmpty();
-    var reply = new State(wiring.self(), ets, read.from(), state.decided(), page, more);
-    wiring.links().sendOnce(read.sender(), reply);
-    return Effect().none();
-  }
-
-  private Effect<AcceptorEvent, AcceptorState> uponState(AcceptorState state, State message) {
-    if (reading != null) {
-      reading.uponState(message);
-      if (message.decided() > chosen) {
-        catchUp.ask(message.sender(), chosen);
-      }
-      writeIfRead(state);
-    }
-    return Effect().none();
-  }
-
-  private void writeIfRead(AcceptorState state) {
-    long decided = state.decided();
-    if (reading != null && reading.hasMajority(decided)) {
-      reading.stop();
-      writing =
-          new WritePhase(
-              wiring,
-              configuration,
-              ets,
-              () -> startUnlessActive(new AnnounceDue(), DECIDED_DELAY));
-      writing.start(decided, reading.valuesAbove(decided));
-      reading = null;
-    }
-  }
-
-  private Effect<AcceptorEvent, AcceptorState> uponWrite(AcceptorState state, Write write) {
-    if (write.slot() <= state.decided() || state.slots().holds(write.slot(), ets)) {
-      wiring
-          .links()
-          .sendOnce(write.sender(), new Accept(wiring.self(), ets, List.of(write.slot())));
-    } else {
-      if (unstored.isEmpty()) {
-        // Queued behind the WRITEs that have already arrived, so that they share one sync.
-        mailbox.tell(new Flush());
-      }
-      unstored.put(write.slot(), new AcceptedValue(write.slot(), ets, write.value()));
-    }
-    return learnDecided(state, write.decided());
-  }
-
-  private Effect<AcceptorEvent, AcceptorState> uponFlush(AcceptorState state, Flush flush) {
-    if (unstored.isEmpty() && chosen == state.decided()) {
-      return Effect().none();
-    }
-    var accept = new Accept(wiring.self(), ets, List.copyOf(unstored.keySet()));
-    var entries = List.copyOf(unstored.tailMap(state.decided(), false).values());
-    unstored.clear();
-    return storeThen(
-        new Accepted(entries, chosen),
-        stored -> {
-          if (!accept.slots().isEmpty()) {
-            wiring.links().sendOnce(stored.epoch().leader(), accept);
+  /** Stores the values that continue this process's own run of decisions. */
+  private Effect<AcceptorEvent, AcceptorState> uponLearn(AcceptorState state, Learn learn) {
+    List<AcceptedValue> news = AcceptedValue.learned(learn.after(), learn.values(), chosen);
+    EffectBuilder<AcceptorEvent, AcceptorState> stored =
+        news.isEmpty() ? Effect().none() : store(state, new Accepted(news, chosen + news.size()));
+    return stored.thenRun(
+        () -> {
+          notices.accept(new Notice.Learned(learn.sender(), chosen));
+          if (learn.decided() > chosen) {
+            notices.accept(new Notice.Missing(learn.sender(), chosen));
           }
         });
   }
 
-  private Effect<AcceptorEvent, AcceptorState> uponDecided(AcceptorState state, Decided decided) {
-    return learnDecided(state, decided.through());
+  private Effect<AcceptorEvent, AcceptorState> uponCompact(AcceptorState state, Compact compact) {
+    return compact.slot() <= state.floor()
+        ? Effect().none()
+        : store(state, new Compacted(compact.slot(), compact.configuration(), chosen));
   }
 
-  private Effect<AcceptorEvent, AcceptorState> uponPoll(AcceptorState state, Poll poll) {
-    wiring.links().sendOnce(poll.sender(), new Vouch(wiring.self(), ets, poll.round()));
-    return learnDecided(state, poll.decided());
+  /** Every event takes epochdecision along, so any store may be followed by ⟨ lep, Decide ⟩. */
+  private EffectBuilder<AcceptorEvent, AcceptorState> store(
+      AcceptorState before, AcceptorEvent event) {
+    return store(event)
+        .thenRun(
+            (AcceptorState stored) -> {
+              if (stored.decided() > before.decided()) {
+                decide(before, stored);
+              }
+              // DECIDED may have overtaken what has just been stored.
+              uponDecided(stored, announced);
+            });
   }
 
-  private Effect<AcceptorEvent, AcceptorState> learnDecided(AcceptorState state, long through) {
-    announced = Math.max(announced, through);
-    markChosen(state);
-    if (chosen < announced && !unstored.containsKey(chosen + 1)) {
-      catchUp.ask(state.epoch().leader(), chosen);
+  /** trigger ⟨ lep, Decide ⟩. A stop marker among the decisions ends this instance. */
+  private void decide(AcceptorState before, AcceptorState stored) {
+    raiseChosen(stored, stored.decided());
+    consensus.tell(new EpochDecide(stored.decided()));
+    if (!stored.configuration().equals(before.configuration())) {
+      halt();
+      notices.accept(new Notice.Configured(stored.configuration()));
     }
-    return Effect().none();
-  }
-
-  /** DECIDED speaks of this epoch's values only: a slot may still hold an older one that lost. */
-  private void markChosen(AcceptorState state) {
-    long through = chosen;
-    while (through < announced && state.slots().holds(through + 1, ets)) {
-      through++;
-    }
-    if (through == chosen) {
-      return;
-    }
-    raiseChosen(state, through);
-    if (wiring.decisionDelay().isZero() || state.slots().valueOf(through).next().isPresent()) {
-      mailbox.tell(new Flush());
-    } else {
-      startUnlessActive(new Flush(), wiring.decisionDelay());
+    if (leader != null) {
+      leader.countStates(stored.decided());
     }
   }
 
@@ -335,103 +323,40 @@ public final class LoggedEpochConsensus
     chosen = Math.max(chosen, state.floor());
     while (chosen < through) {
       chosen++;
-      wiring.consensus().tell(new EpochChosen(chosen, state.slots().valueOf(chosen)));
+      consensus.tell(new EpochChosen(chosen, state.slots().valueOf(chosen)));
     }
   }
 
-  /** The state that the book hands up stays where it is, in this actor's store. */
-  private Effect<AcceptorEvent, AcceptorState> uponAbort(Abort abort) {
-    if (abort.ets() == ets) {
-      halt();
+  private void start(AcceptorState state, boolean mayLead) {
+    Epoch epoch = state.epoch();
+    if (!state.configuration().owns(epoch.timestamp())
+        || !state.configuration().contains(settings.self())) {
+      return;
     }
-    wiring.consensus().tell(new Aborted(abort.ets()));
-    return Effect().none();
+    ets = epoch.timestamp();
+    notices.accept(new Notice.Running(ets));
+    if (mayLead && epoch.leader().equals(settings.self())) {
+      leader = new EpochLeader(settings.self(), state, links, notices);
+    }
+    if (earlyRead != null && earlyRead.ets() == ets) {
+      mailbox.tell(earlyRead);
+    }
   }
 
   private void halt() {
-    if (reading != null) {
-      reading.stop();
+    if (ets != HALTED) {
+      links.stopAll();
     }
-    if (writing != null) {
-      writing.stop();
-    }
-    reading = null;
-    writing = null;
     ets = HALTED;
+    leader = null;
     announced = 0;
     unstored.clear();
   }
 
-  private Effect<AcceptorEvent, AcceptorState> uponCompact(AcceptorState state, Compact compact) {
-    return compact.slot() <= state.floor()
-        ? Effect().none()
-        : storeThen(new Compacted(compact.slot(), compact.configuration(), chosen), stored -> {});
-  }
-
-  private Effect<AcceptorEvent, AcceptorState> uponProgressDue() {
-    catchUp.compareProgress(chosen);
-    return Effect().none();
-  }
-
-  private Effect<AcceptorEvent, AcceptorState> uponProgress(Progress progress) {
-    catchUp.uponProgress(progress, chosen);
-    return ifWriting(leader -> leader.reached(progress.sender(), progress.decided()));
-  }
-
-  private Effect<AcceptorEvent, AcceptorState> uponAsk(AcceptorState state, Ask ask) {
-    catchUp.answer(ask, state, chosen);
-    return ifWriting(leader -> leader.reached(ask.sender(), ask.after()));
-  }
-
-  private Effect<AcceptorEvent, AcceptorState> uponLearn(Learn learn) {
-    List<AcceptedValue> news = catchUp.news(learn, chosen);
-    if (news.isEmpty()) {
-      catchUp.acknowledge(learn, chosen);
-      return Effect().none();
-    }
-    return storeThen(
-        new Accepted(news, chosen + news.size()), stored -> catchUp.acknowledge(learn, chosen));
-  }
-
-  private Effect<AcceptorEvent, AcceptorState> uponForgotten(Forgotten forgotten) {
-    if (forgotten.floor() > chosen) {
-      wiring.notices().tell(new Notice.Behind(forgotten.sender(), chosen));
+  private Effect<AcceptorEvent, AcceptorState> ifLeading(long epoch, Consumer<EpochLeader> clause) {
+    if (leader != null && epoch == ets) {
+      clause.accept(leader);
     }
     return Effect().none();
-  }
-
-  /** Any store may move the watermark, so each is followed by the book's Decide if it did. */
-  private Effect<AcceptorEvent, AcceptorState> storeThen(
-      AcceptorEvent event, Consumer<AcceptorState> owed) {
-    return store(event)
-        .thenRun(
-            (AcceptorState stored) -> {
-              raiseChosen(stored, stored.decided());
-              if (stored.decided() > reportedDecided) {
-                reportedDecided = stored.decided();
-                wiring.consensus().tell(new EpochDecide(stored.decided()));
-              }
-              if (!stored.configuration().equals(configuration)) {
-                halt();
-                configuration = stored.configuration();
-                wiring.notices().tell(new Notice.Configured(configuration));
-              }
-              markChosen(stored);
-              owed.accept(stored);
-              writeIfRead(stored);
-            });
-  }
-
-  private Effect<AcceptorEvent, AcceptorState> ifWriting(Consumer<WritePhase> clause) {
-    if (writing != null) {
-      clause.accept(writing);
-    }
-    return Effect().none();
-  }
-
-  private void startUnlessActive(Input timeout, Duration delay) {
-    if (!timers.isTimerActive(timeout)) {
-      timers.startSingleTimer(timeout, delay);
-    }
   }
 }

@@ -1,9 +1,8 @@
 package dev.synod.paxos;
 
+import static dev.synod.internal.Invariant.check;
+
 import dev.synod.internal.Encoded;
-import dev.synod.internal.storage.LoggedBehavior;
-import dev.synod.internal.storage.Store;
-import dev.synod.internal.storage.StoredState;
 import dev.synod.paxos.Indication.Chosen;
 import dev.synod.paxos.Indication.Decide;
 import dev.synod.paxos.Indication.NewLeader;
@@ -15,6 +14,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
@@ -32,10 +32,10 @@ public final class LoggedLeaderDrivenConsensus
         LoggedLeaderDrivenConsensus.Advanced,
         LoggedLeaderDrivenConsensus.Position> {
 
-  public sealed interface Input extends Event {}
+  public sealed interface Input {}
 
-  /** {@code urgent} says that another process waits for this slot's decision. */
-  public record Propose(long slot, Value value, boolean urgent) implements Input {}
+  /** ⟨ luc, Propose | v ⟩, for one slot. Slots are numbered from 1. */
+  public record Propose(long slot, Value value) implements Input {}
 
   /** ⟨ lec, StartEpoch ⟩ */
   public record StartEpoch(Epoch epoch) implements Input {}
@@ -62,7 +62,7 @@ public final class LoggedLeaderDrivenConsensus
   private final ProcessId self;
   private final Duration decisionDelay;
   private final ActorRef<LoggedEpochConsensus.Input> epochConsensus;
-  private final ActorRef<Indication> log;
+  private final Consumer<Indication> indications;
   private final TimerScheduler<Input> timers;
 
   /** The book's val, for each slot that is not chosen yet. */
@@ -75,38 +75,48 @@ public final class LoggedLeaderDrivenConsensus
   private Epoch next = Epoch.INITIAL;
 
   private boolean aborted;
+
+  /** Whether this incarnation has initialized an instance of epoch consensus. */
+  private boolean initialized;
+
   private long chosen;
   private long epochDecided;
 
   /** A decision is stored after {@code decisionDelay}, together with all those made meanwhile. */
   public static Behavior<Input> create(
       ProcessId self,
-      Store store,
+      StableStorage storage,
       Duration decisionDelay,
       ActorRef<LoggedEpochConsensus.Input> epochConsensus,
-      ActorRef<Indication> log) {
+      Consumer<Indication> indications) {
     return Behaviors.setup(
         context ->
             Behaviors.withTimers(
                 timers ->
                     new LoggedLeaderDrivenConsensus(
-                        context, timers, self, store, decisionDelay, epochConsensus, log)));
+                        context,
+                        timers,
+                        self,
+                        storage,
+                        decisionDelay,
+                        epochConsensus,
+                        indications)));
   }
 
   private LoggedLeaderDrivenConsensus(
       ActorContext<Input> context,
       TimerScheduler<Input> timers,
       ProcessId self,
-      Store store,
+      StableStorage storage,
       Duration decisionDelay,
       ActorRef<LoggedEpochConsensus.Input> epochConsensus,
-      ActorRef<Indication> log) {
-    super(context, store);
+      Consumer<Indication> indications) {
+    super(context, storage);
     this.timers = timers;
     this.self = self;
     this.decisionDelay = decisionDelay;
     this.epochConsensus = epochConsensus;
-    this.log = log;
+    this.indications = indications;
   }
 
   @Override
@@ -133,12 +143,17 @@ public final class LoggedLeaderDrivenConsensus
         .build();
   }
 
+  /**
+   * ⟨ luc, Init ⟩ and ⟨ luc, Recovery ⟩. What the book retrieves from the two other modules, they
+   * raise themselves as they recover: StartEpoch, and EpochRecovered. No instance runs before that
+   * StartEpoch, so a process whose epoch change has not been started takes no part in any epoch.
+   */
   @Override
   protected void uponRecovery(Position state) {
     next = state.epoch();
-    initialize(state.epoch());
   }
 
+  /** The rest of ⟨ luc, Recovery ⟩: retrieve(epochdecision) of instance lep.ets. */
   private Effect<Advanced, Position> uponEpochRecovered(Position state, EpochRecovered recovered) {
     if (recovered.decided() < state.decided()) {
       throw new IllegalStateException(
@@ -147,9 +162,11 @@ public final class LoggedLeaderDrivenConsensus
     }
     raiseDecide(state);
     epochDecided = recovered.decided();
-    return storeDecisions(state).thenRun(() -> log.tell(new Recovered(recovered.floor())));
+    return storeDecisions(state)
+        .thenRun(() -> indications.accept(new Recovered(recovered.floor())));
   }
 
+  /** ⟨ luc, Propose | v ⟩ */
   private Effect<Advanced, Position> uponPropose(Position state, Propose proposal) {
     if (proposal.slot() > chosen && proposals.putIfAbsent(proposal.slot(), proposal) == null) {
       proposeIfLeader(state.epoch(), proposal);
@@ -157,21 +174,31 @@ public final class LoggedLeaderDrivenConsensus
     return Effect().none();
   }
 
+  /** ⟨ lec, StartEpoch | startts, start ⟩ */
   private Effect<Advanced, Position> uponStartEpoch(Position state, StartEpoch start) {
     if (start.epoch().isAfter(next)) {
       next = start.epoch();
-      if (!aborted) {
-        aborted = true;
-        epochConsensus.tell(new Abort(state.epoch().timestamp()));
-      }
+      abortIfSuperseded(state.epoch());
+    } else if (start.epoch().equals(state.epoch()) && !initialized && !aborted) {
+      initialize(state.epoch());
     }
     return Effect().none();
   }
 
+  /** upon (ets, ℓ) ≠ (newts, newℓ) ∧ aborted = FALSE */
+  private void abortIfSuperseded(Epoch current) {
+    if (!current.equals(next) && !aborted) {
+      aborted = true;
+      epochConsensus.tell(new Abort(current.timestamp()));
+    }
+  }
+
+  /** ⟨ lep.ts, Aborted | state ⟩ such that ts = ets */
   private Effect<Advanced, Position> uponAborted(Position state, Aborted message) {
     if (!aborted || message.ets() != state.epoch().timestamp()) {
       return Effect().none();
     }
+    check(next.isAfter(state.epoch()), "an instance is aborted only for a later one");
     return store(new Advanced(next, state.decided()))
         .thenRun(
             (Position stored) -> {
@@ -182,30 +209,33 @@ public final class LoggedLeaderDrivenConsensus
 
   private void initialize(Epoch epoch) {
     if (epoch.isAfter(Epoch.INITIAL)) {
-      log.tell(new NewLeader(epoch));
+      initialized = true;
+      indications.accept(new NewLeader(epoch));
       epochConsensus.tell(new Init(epoch));
       proposals.values().forEach(proposal -> proposeIfLeader(epoch, proposal));
     }
   }
 
+  /** upon ℓ = self ∧ val ≠ ⊥ ∧ proposed = FALSE. It is called once for each slot and epoch. */
   private void proposeIfLeader(Epoch epoch, Propose proposal) {
-    if (epoch.leader().equals(self) && !aborted) {
+    if (epoch.leader().equals(self) && initialized && !aborted) {
       epochConsensus.tell(
-          new LoggedEpochConsensus.Propose(
-              epoch.timestamp(), proposal.slot(), proposal.value(), proposal.urgent()));
+          new LoggedEpochConsensus.Propose(epoch.timestamp(), proposal.slot(), proposal.value()));
     }
   }
 
+  /** Not in the book: the value is safe once a majority has it, whatever this process stores. */
   private Effect<Advanced, Position> uponEpochChosen(EpochChosen message) {
     if (message.slot() > chosen) {
       chosen = message.slot();
       proposals.headMap(chosen, true).clear();
       unlogged.add(new Decide(chosen, message.value()));
-      log.tell(new Chosen(chosen, message.value()));
+      indications.accept(new Chosen(chosen, message.value()));
     }
     return Effect().none();
   }
 
+  /** ⟨ lep.ts, Decide ⟩. It needs no test of ts, since every epoch decides the same. */
   private Effect<Advanced, Position> uponEpochDecide(Position state, EpochDecide decide) {
     epochDecided = Math.max(epochDecided, decide.through());
     if (decisionDelay.isZero()) {
@@ -217,6 +247,7 @@ public final class LoggedLeaderDrivenConsensus
     return Effect().none();
   }
 
+  /** store(decision), and only then ⟨ luc, Decide ⟩. */
   private EffectBuilder<Advanced, Position> storeDecisions(Position state) {
     return epochDecided <= state.decided()
         ? Effect().none()
@@ -225,7 +256,7 @@ public final class LoggedLeaderDrivenConsensus
 
   private void raiseDecide(Position stored) {
     while (!unlogged.isEmpty() && unlogged.getFirst().slot() <= stored.decided()) {
-      log.tell(unlogged.removeFirst());
+      indications.accept(unlogged.removeFirst());
     }
   }
 }

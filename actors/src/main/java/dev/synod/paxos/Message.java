@@ -1,6 +1,6 @@
 package dev.synod.paxos;
 
 /** An event that travels from one process to another. */
-public interface Message extends Event {
+public interface Message {
   ProcessId sender();
 }

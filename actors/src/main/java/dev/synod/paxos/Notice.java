@@ -1,18 +1,31 @@
 package dev.synod.paxos;
 
-/** What epoch consensus reports beyond the book's indications. */
-public sealed interface Notice extends Event {
-  /** The read phase is over: this process may propose from {@code nextSlot} on. */
-  record Leading(long ets, long nextSlot) implements Notice {}
+import java.util.List;
 
-  /** Whatever was chosen before this round was asked for lies at or below {@code slot}. */
-  record Confirmed(long round, long slot) implements Notice {}
+/** What epoch consensus reports beyond the book's indications. One decision needs none of it. */
+public sealed interface Notice {
+  /** The voters in force: raised on recovery, and once a stop marker is stored as decided. */
+  record Configured(Configuration configuration) implements Notice {}
 
-  /** The slots above {@code after} can be had from that peer only as a snapshot. */
-  record Behind(ProcessId peer, long after) implements Notice {}
+  /** This epoch's instance runs. It tells its broadcast to stop all before it promises another. */
+  record Running(long ets) implements Notice {}
 
   /**
-   * The configuration in force: raised on recovery, and once a stop marker is stored as decided.
+   * The leader has read a majority, and is about to write.
+   *
+   * @param rewritten what it writes first, in the slots that follow {@code decided}
    */
-  record Configured(Configuration configuration) implements Notice {}
+  record Leading(long ets, Configuration configuration, long decided, List<Value> rewritten)
+      implements Notice {
+    /** The first slot that is free for a proposal. */
+    public long nextSlot() {
+      return decided + rewritten.size() + 1;
+    }
+  }
+
+  /** That peer knows of decisions above {@code after}, which this process lacks. */
+  record Missing(ProcessId peer, long after) implements Notice {}
+
+  /** That peer's {@code Learn} is stored, and this process has all decisions up to this slot. */
+  record Learned(ProcessId peer, long through) implements Notice {}
 }

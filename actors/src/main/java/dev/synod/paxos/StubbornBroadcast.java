@@ -8,16 +8,18 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 /**
  * Stubborn best-effort broadcast: Cachin, Guerraoui and Rodrigues, Algorithm 3.6, with Stop.
  *
- * <p>A request names its recipients, because the voters change and a leader holds back from a
- * follower that is far behind. Its Deliver is that of {@link StubbornLinks}.
+ * <p>A request names its recipients, because the voters change. The book's Deliver only repeats
+ * that of the link below, so a message goes from the link straight to the layer that it is for.
  */
 public final class StubbornBroadcast {
 
-  public sealed interface Input extends Event {}
+  public sealed interface Input {}
 
   public record Broadcast(Topic topic, List<ProcessId> to, Message message) implements Input {}
 
   public record Stop(Topic topic, List<ProcessId> to) implements Input {}
+
+  public record StopAll() implements Input {}
 
   private final ActorRef<StubbornLinks.Input> links;
 
@@ -26,6 +28,7 @@ public final class StubbornBroadcast {
     return Behaviors.receive(Input.class)
         .onMessage(Broadcast.class, broadcast::uponBroadcast)
         .onMessage(Stop.class, broadcast::uponStop)
+        .onMessage(StopAll.class, broadcast::uponStopAll)
         .build();
   }
 
@@ -44,6 +47,11 @@ public final class StubbornBroadcast {
     for (ProcessId process : stop.to()) {
       links.tell(new StubbornLinks.Stop(stop.topic(), process));
     }
+    return Behaviors.same();
+  }
+
+  private Behavior<Input> uponStopAll(StopAll stop) {
+    links.tell(new StubbornLinks.StopAll());
     return Behaviors.same();
   }
 }

@@ -2,7 +2,6 @@ package dev.synod.cluster;
 
 import dev.synod.cluster.internal.config.Names;
 import dev.synod.cluster.internal.lifecycle.Startup;
-import dev.synod.cluster.internal.link.RemoteStatus;
 import dev.synod.internal.builtin.lease.Leases;
 import dev.synod.internal.node.Node;
 import dev.synod.machine.MachineRef;
@@ -47,13 +46,10 @@ public final class Synod implements Extension {
 
   private final ActorSystem<?> system;
   private final Node node;
-  private final RemoteStatus remoteStatus;
 
   private Synod(ActorSystem<?> system) {
     this.system = system;
-    Startup started = Startup.run(system);
-    node = started.node();
-    remoteStatus = started.remoteStatus();
+    node = Startup.run(system);
   }
 
   /**
@@ -139,6 +135,6 @@ public final class Synod implements Extension {
    * {@link java.util.concurrent.TimeoutException} if that voter does not answer.
    */
   public CompletionStage<NodeStatus> statusOf(String voterId, Duration timeout) {
-    return remoteStatus.of(voterId, timeout);
+    return node.statusOf(voterId, timeout);
   }
 }

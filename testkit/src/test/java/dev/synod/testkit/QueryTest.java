@@ -5,10 +5,9 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.synod.journal.internal.disk.Faults;
-import dev.synod.paxos.CatchUpMessage.Learn;
 import dev.synod.paxos.EpochMessage.Accept;
 import dev.synod.paxos.EpochMessage.Decided;
-import dev.synod.paxos.EpochMessage.Vouch;
+import dev.synod.paxos.LoggedEpochConsensus.Learn;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

@@ -6,19 +6,18 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.synod.internal.builtin.lease.LeaseTiming;
-import dev.synod.internal.log.LogMessage.Forward;
+import dev.synod.internal.log.Forward;
 import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.discovery.Hello;
 import dev.synod.journal.internal.disk.Faults;
-import dev.synod.paxos.CatchUpMessage.Learn;
 import dev.synod.paxos.EpochMessage;
 import dev.synod.paxos.EpochMessage.Accept;
 import dev.synod.paxos.EpochMessage.Decided;
 import dev.synod.paxos.EpochMessage.State;
 import dev.synod.paxos.EpochMessage.Write;
 import dev.synod.paxos.LoggedEpochChange.NewEpoch;
+import dev.synod.paxos.LoggedEpochConsensus.Learn;
 import dev.synod.paxos.Message;
-import dev.synod.paxos.Vote;
 import dev.synod.testkit.internal.runtime.Lane;
 import dev.synod.testkit.internal.runtime.SimulatedDisk;
 import dev.synod.testkit.internal.workloads.LeaseProperties;
@@ -214,7 +213,7 @@ class SafetyHazardsTest {
     story.run(ofSeconds(1));
     story.crash("a");
     var second = story.ask("b", "v2");
-    story.awaitSent(any(State.class).from("c").where(state -> state.entries().isEmpty()));
+    story.awaitSent(any(State.class).from("c").where(state -> state.values().isEmpty()));
     story.run(ofSeconds(1));
     assertThat(story.sent(any(Write.class).from("b"))).isEmpty();
 

@@ -8,10 +8,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.synod.internal.membership.discovery.Hello;
 import dev.synod.internal.protocol.Envelope;
+import dev.synod.internal.replication.CatchUpMessage;
 import dev.synod.machine.NotAppliedException;
-import dev.synod.paxos.CatchUpMessage;
 import dev.synod.paxos.EpochMessage.Accept;
 import dev.synod.paxos.EpochMessage.Write;
+import dev.synod.paxos.LoggedEpochConsensus;
 import dev.synod.status.NodeStatus.Role;
 import dev.synod.testkit.internal.cluster.SimulatedNode;
 import java.util.List;
@@ -57,10 +58,10 @@ class VoterChangeTest {
   @Test
   void removingANewcomerWithdrawsTheProposalToAddIt() {
     story.cluster.addNode("x").start();
-    story.hold(any(CatchUpMessage.Learn.class));
+    story.hold(any(LoggedEpochConsensus.Learn.class));
     var adding = story.call("b", b -> b.addVoter("x", "x", Story.PATIENCE));
     story.await("x is joining", () -> story.status("a").changingTo().contains("x"));
-    story.awaitSent(any(CatchUpMessage.Learn.class).to("x"));
+    story.awaitSent(any(LoggedEpochConsensus.Learn.class).to("x"));
     var removing = story.call("a", a -> a.removeVoter("x", Story.PATIENCE));
     story.run(ofSeconds(1));
     story.release();

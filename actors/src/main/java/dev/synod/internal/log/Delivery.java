@@ -2,11 +2,10 @@ package dev.synod.internal.log;
 
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.snapshot.Snapshot;
-import dev.synod.paxos.Event;
 import dev.synod.paxos.Value;
 
 /** What the log tells its replica. */
-public sealed interface Delivery extends Event {
+public sealed interface Delivery {
   /** Always the first delivery, and sent again to jump over slots that the log no longer has. */
   record Restore(Snapshot snapshot) implements Delivery {}
 

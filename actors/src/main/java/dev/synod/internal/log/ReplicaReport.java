@@ -1,9 +1,7 @@
 package dev.synod.internal.log;
 
-import dev.synod.paxos.Event;
-
 /** What a replica tells its log. */
-public sealed interface ReplicaReport extends Event {
+public sealed interface ReplicaReport extends OrderedLog.Input {
   /** The answer to {@link Delivery.AskConsumed}, which lets the log deliver more. */
   record Consumed(long bytes) implements ReplicaReport {}
 

@@ -2,8 +2,11 @@ package dev.synod.internal.log;
 
 import dev.synod.internal.Tuning;
 import dev.synod.internal.protocol.Batch;
+import dev.synod.internal.replication.Replicator;
 import dev.synod.paxos.Configuration;
+import dev.synod.paxos.Epoch;
 import dev.synod.paxos.LoggedLeaderDrivenConsensus.Propose;
+import dev.synod.paxos.ProcessId;
 import dev.synod.paxos.Value;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -13,33 +16,49 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
-import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.util.ByteString;
+import org.jspecify.annotations.Nullable;
 
-/** The leader's side of Append: packs waiting batches into values, and proposes each in a slot. */
+/** Orders batches: the leader packs them into values and proposes each, and others forward them. */
 final class Sequencer {
   private record Waiting(Batch batch, boolean forwarded) {}
 
+  private final ProcessId self;
   private final Tuning tuning;
-  private final ActorRef<Propose> consensus;
+  private final OrderedLog.Neighbours neighbours;
   private final Deque<Waiting> waiting = new ArrayDeque<>();
   private final NavigableMap<Long, List<Batch.Id>> proposed = new TreeMap<>();
 
   /** All that is waiting or proposed, so that a repeat takes no second slot. */
   private final Set<Batch.Id> known = new HashSet<>();
 
+  private Epoch epoch = Epoch.INITIAL;
+  private @Nullable Configuration nextConfiguration;
   private long waitingBytes;
   private boolean leading;
   private long chosen;
   private long nextSlot;
 
-  Sequencer(Tuning tuning, ActorRef<Propose> consensus) {
+  Sequencer(ProcessId self, Tuning tuning, OrderedLog.Neighbours neighbours) {
+    this.self = self;
     this.tuning = tuning;
-    this.consensus = consensus;
+    this.neighbours = neighbours;
+  }
+
+  ProcessId leader() {
+    return epoch.leader();
+  }
+
+  void append(Batch batch) {
+    if (leader().equals(self)) {
+      enqueue(batch, false);
+    } else {
+      neighbours.link().send(leader(), new Forward(self, batch));
+    }
   }
 
   /** Excess is dropped: its caller will send it again. */
-  void append(Batch batch, boolean forwarded) {
+  void enqueue(Batch batch, boolean forwarded) {
     if (waitingBytes < tuning.windowBytes() && known.add(batch.id())) {
       waiting.add(new Waiting(batch, forwarded));
       waitingBytes += batch.bytes().size();
@@ -47,26 +66,34 @@ final class Sequencer {
     }
   }
 
-  void lead(long firstFreeSlot) {
-    leading = true;
-    // Consensus still holds the proposals of an earlier epoch, and makes them again.
-    nextSlot = Math.max(firstFreeSlot, (proposed.isEmpty() ? chosen : proposed.lastKey()) + 1);
-    proposeWaiting();
-  }
-
-  void stopLeading() {
+  void uponNewLeader(Epoch latest) {
+    epoch = latest;
     leading = false;
-  }
-
-  void dropWaiting() {
-    while (!waiting.isEmpty()) {
+    while (!leader().equals(self) && !waiting.isEmpty()) {
       known.remove(removeWaiting().batch().id());
     }
   }
 
-  void proposeStopMarker(Configuration next) {
-    if (leading) {
-      propose(Value.stopMarker(next), List.of(), true);
+  void uponLeading(long ets, long firstFreeSlot) {
+    if (ets == epoch.timestamp()) {
+      leading = true;
+      // Consensus still holds the proposals of an earlier epoch, and makes them again.
+      nextSlot = Math.max(firstFreeSlot, (proposed.isEmpty() ? chosen : proposed.lastKey()) + 1);
+      proposeWaiting();
+      proposeStopMarker();
+    }
+  }
+
+  void uponChangeTo(Configuration next) {
+    if (!next.equals(nextConfiguration)) {
+      nextConfiguration = next;
+      proposeStopMarker();
+    }
+  }
+
+  private void proposeStopMarker() {
+    if (leading && nextConfiguration != null && !nextConfiguration.owns(epoch.timestamp())) {
+      propose(Value.stopMarker(nextConfiguration), List.of(), true);
     }
   }
 
@@ -98,7 +125,10 @@ final class Sequencer {
 
   private void propose(Value value, List<Batch.Id> batches, boolean urgent) {
     proposed.put(nextSlot, batches);
-    consensus.tell(new Propose(nextSlot++, value, urgent));
+    if (urgent) {
+      neighbours.replicator().tell(new Replicator.Urgent(nextSlot));
+    }
+    neighbours.consensus().tell(new Propose(nextSlot++, value));
   }
 
   private Waiting removeWaiting() {

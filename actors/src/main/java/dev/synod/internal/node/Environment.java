@@ -3,6 +3,7 @@ package dev.synod.internal.node;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Network;
 import dev.synod.internal.storage.Plugins;
+import dev.synod.paxos.Message;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import org.apache.pekko.actor.typed.Behavior;
@@ -35,17 +36,26 @@ public record Environment(
    */
   public record Dispatchers(String protocol, String control, String machines) {}
 
-  /** Lets a test watch, or break, each actor of each group. */
+  /** Lets a test watch each group. */
+  @FunctionalInterface
   public interface Instrumentation {
-    Instrumentation NONE =
-        new Instrumentation() {
-          @Override
-          public <T> Behavior<T> wrap(
-              String group, String layer, Class<T> input, Behavior<T> actor) {
-            return actor;
-          }
-        };
+    Instrumentation NONE = group -> new Tap() {};
 
-    <T> Behavior<T> wrap(String group, String layer, Class<T> input, Behavior<T> actor);
+    Tap stackStarted(String group);
+  }
+
+  /** Sees what the layers of one group do, from one start to the next. */
+  public interface Tap {
+    default <T> Behavior<T> wrap(Class<T> input, Behavior<T> layer) {
+      return layer;
+    }
+
+    /** An indication or a notice of consensus. */
+    default void raised(Object event) {}
+
+    /** A message to any process, this one included. */
+    default void sent(Message message) {}
+
+    default void arrived(Message message) {}
   }
 }

@@ -10,15 +10,16 @@ import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Submit;
 import dev.synod.internal.replica.HostedMachine;
+import dev.synod.internal.replication.LogProgress;
 import dev.synod.machine.MachineRef;
-import dev.synod.paxos.Event;
+import dev.synod.paxos.Message;
 import dev.synod.paxos.ProcessId;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
-import org.apache.pekko.actor.typed.ActorRef;
 import org.jspecify.annotations.Nullable;
 
 /** One group as this node knows it. It outlives the group's actors, and is thread-safe. */
@@ -26,14 +27,14 @@ final class Group implements Replicas {
   final String name;
   final GroupGauges gauges;
   final MachineClient<Object, Object> client;
-  private final Peers directory;
-  private volatile @Nullable ActorRef<Event> stack;
+  private final Peers peers;
+  private final AtomicReference<@Nullable Layers> layers = new AtomicReference<>();
   private volatile @Nullable HostedMachine<?, ?, ?> machine;
 
-  Group(String name, Peers directory, CallContext calls) {
+  Group(String name, Peers peers, CallContext calls) {
     this.name = name;
-    this.directory = directory;
-    gauges = new GroupGauges(directory);
+    this.peers = peers;
+    gauges = new GroupGauges(peers);
     client = new MachineClient<>(name, calls, this, gauges::leader);
   }
 
@@ -48,25 +49,29 @@ final class Group implements Replicas {
 
   void host(HostedMachine<?, ?, ?> hosted) {
     machine = hosted;
-  }
-
-  synchronized void attach(ActorRef<Event> running) {
-    stack = running;
-  }
-
-  /** A stack whose replica is slow to stop may end after its successor has started. */
-  synchronized void detach(ActorRef<Event> stopped) {
-    if (stopped.equals(stack)) {
-      stack = null;
-      gauges.stopped();
+    Layers running = layers.get();
+    if (running != null) {
+      running.stack().tell(new Stack.RunMachine());
     }
   }
 
-  /** With no stack running the event is lost, as it might be on any link. */
-  void tell(Event event) {
-    ActorRef<Event> running = stack;
+  void attach(Layers running) {
+    layers.set(running);
+  }
+
+  /** A stack whose replica is slow to stop may end after its successor has started. */
+  void detach(Layers stopped) {
+    if (layers.compareAndSet(stopped, null)) {
+      gauges.progressed(LogProgress.NONE);
+      gauges.applied(0);
+    }
+  }
+
+  /** With no stack running the message is lost, as it might be on any link. */
+  void deliver(Message message) {
+    Layers running = layers.get();
     if (running != null) {
-      running.tell(event);
+      running.deliver(message);
     }
   }
 
@@ -74,14 +79,14 @@ final class Group implements Replicas {
     if (replyTo.equals(Submit.LOCAL)) {
       client.deliver(answer);
     } else {
-      directory.send(replyTo, name, answer);
+      peers.send(replyTo, name, answer);
     }
   }
 
   @Override
   public List<String> candidates() {
-    View view = directory.view();
-    return Stream.concat(Stream.of(view.self(), directory.leader()), view.members().stream())
+    View view = peers.view();
+    return Stream.concat(Stream.of(view.self(), peers.leader()), view.members().stream())
         .filter(view.members()::contains)
         .map(this::addressOf)
         .filter(Objects::nonNull)
@@ -91,25 +96,24 @@ final class Group implements Replicas {
 
   @Override
   public @Nullable String addressOf(ProcessId voter) {
-    View view = directory.view();
+    View view = peers.view();
     return voter.equals(view.self()) ? Submit.LOCAL : view.addressOf(voter);
   }
 
   @Override
   public void submit(String address, Batch batch, boolean resent) {
-    ProcessId self = directory.view().self();
+    ProcessId self = peers.view().self();
     if (address.equals(Submit.LOCAL)) {
-      tell(new Submit(self, Submit.LOCAL, batch, resent));
+      deliver(new Submit(self, Submit.LOCAL, batch, resent));
     } else {
-      directory.send(
-          address, name, new Submit(self, directory.settings().address(), batch, resent));
+      peers.send(address, name, new Submit(self, peers.settings().address(), batch, resent));
     }
   }
 
   @Override
   public Optional<String> refusal() {
-    View view = directory.view();
-    if (directory.settings().nodeId().isEmpty() && view.problem().isPresent()) {
+    View view = peers.view();
+    if (peers.settings().nodeId().isEmpty() && view.problem().isPresent()) {
       return view.problem();
     }
     Map<String, Integer> groups =

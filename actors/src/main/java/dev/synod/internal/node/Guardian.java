@@ -1,13 +1,11 @@
 package dev.synod.internal.node;
 
-import java.util.ArrayList;
-import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.DispatcherSelector;
 import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The root of a node's actors. It starts whatever it is handed, from any thread and at any time.
@@ -15,24 +13,16 @@ import org.jspecify.annotations.Nullable;
 final class Guardian {
   private record Spawn(Behavior<?> behavior) {}
 
-  private final List<Spawn> early = new ArrayList<>();
-  private @Nullable ActorRef<Spawn> root;
-  private boolean stopped;
+  private final CompletableFuture<ActorRef<Spawn>> root = new CompletableFuture<>();
 
-  /** Returns whether the node still runs. */
-  synchronized boolean spawn(Behavior<?> behavior) {
-    if (root == null) {
-      early.add(new Spawn(behavior));
-    } else {
-      root.tell(new Spawn(behavior));
-    }
-    return !stopped;
+  void spawn(Behavior<?> behavior) {
+    var unused = root.thenAccept(running -> running.tell(new Spawn(behavior)));
   }
 
   Behavior<?> behavior(DispatcherSelector dispatcher, Runnable onStop) {
     return Behaviors.<Spawn>setup(
         context -> {
-          start(context.getSelf());
+          root.complete(context.getSelf());
           return Behaviors.receive(Spawn.class)
               .onAnyMessage(
                   spawn -> {
@@ -47,15 +37,5 @@ final class Guardian {
                   })
               .build();
         });
-  }
-
-  private synchronized void start(ActorRef<Spawn> running) {
-    root = running;
-    early.forEach(running::tell);
-    early.clear();
-  }
-
-  synchronized void markStopped() {
-    stopped = true;
   }
 }

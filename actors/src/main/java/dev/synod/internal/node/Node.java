@@ -6,7 +6,6 @@ import dev.synod.internal.builtin.decision.Decisions;
 import dev.synod.internal.builtin.lease.Leases;
 import dev.synod.internal.client.CallContext;
 import dev.synod.internal.client.MachineClient;
-import dev.synod.internal.log.LogBudget;
 import dev.synod.internal.membership.NodeSettings;
 import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.change.VoterChange;
@@ -21,22 +20,20 @@ import dev.synod.internal.replica.HostedMachine;
 import dev.synod.internal.storage.StorageMonitor;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
+import dev.synod.machine.OutcomeUnknownException;
 import dev.synod.machine.StateMachine;
-import dev.synod.paxos.Configuration;
 import dev.synod.paxos.EventualLeaderDetector;
 import dev.synod.paxos.ProcessId;
 import dev.synod.status.NodeStatus;
-import dev.synod.status.NodeStatus.Role;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.apache.pekko.Done;
+import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One Synod node, voter or client. Its host spawns {@link #behavior()} once, on the control
@@ -48,14 +45,18 @@ public final class Node {
   private static final String STOPPED = "Synod has stopped";
 
   private final NodeContext node;
-  private final Peers directory;
+  private final Peers peers;
   private final Guardian guardian = new Guardian();
-  private final Router switchboard;
+  private final CompletableFuture<Done> leaving = new CompletableFuture<>();
+  private final CompletableFuture<ActorRef<StatusExchange.Input>> statusExchange =
+      new CompletableFuture<>();
+  private final OpenRequests requests;
+  private final Router router;
   private final Decisions decisions;
   private final Leases leases;
 
   public Node(NodeSettings settings, Environment environment) {
-    directory = new Peers(settings, environment.clock(), environment.network());
+    peers = new Peers(settings, environment.clock(), environment.network());
     var calls =
         new CallContext(
             settings.tuning(),
@@ -67,19 +68,27 @@ public final class Node {
             environment.dispatchers().protocol(),
             guardian::spawn);
     var monitor = new StorageMonitor(environment.clock(), settings.tuning().storageTimeout());
-    var groups = new Groups(directory, calls);
-    var logRoom = new LogBudget(2 * settings.tuning().snapshotAfterBytes());
-    node = new NodeContext(environment, calls, directory, monitor, groups, logRoom);
-    switchboard = new Router(node);
+    var groups = new Groups(peers, calls);
+    node = new NodeContext(environment, calls, peers, monitor, groups);
+    router = new Router(node);
+    requests = new OpenRequests(environment.callbacks());
+    guardian.spawn(
+        Behaviors.<StatusExchange.Input>setup(
+            context -> {
+              router.status = context.getSelf();
+              statusExchange.complete(context.getSelf());
+              return StatusExchange.create(node, this::status);
+            }));
     Group decided = groups.named(Roster.DECISIONS_GROUP);
-    decisions = new Decisions(calls, decided.ref(), () -> directory.view().keepsLogs());
+    decisions = new Decisions(calls, decided.ref(), () -> peers.view().keepsLogs());
     Group leased = groups.named(Roster.LEASES_GROUP);
     leases = new Leases(calls, leased.ref());
     if (settings.nodeId().isPresent()) {
       decided.host(decisions.replica());
       leased.host(leases.replica(settings.nodeId().get()));
       guardian.spawn(
-          Restarter.of(() -> Voter.create(node, switchboard, decisions), node.controlDispatcher()));
+          Restarter.of(
+              () -> Voter.create(node, router, decisions, leaving), node.controlDispatcher()));
     } else {
       decisions.close(
           "A client keeps no record of decisions. Call decide, or call decision on a voter.");
@@ -90,9 +99,9 @@ public final class Node {
   private Behavior<MembershipInput> clientMembership() {
     return Behaviors.setup(
         context -> {
-          switchboard.membership = context.getSelf();
+          router.membership = context.getSelf();
           return ClientMembership.create(
-              directory, () -> node.groups().all().forEach(group -> group.client.leaderChanged()));
+              peers, () -> node.groups().all().forEach(group -> group.client.leaderChanged()));
         });
   }
 
@@ -103,14 +112,14 @@ public final class Node {
 
   /** Fails all calls now. The root actor would do so only once every machine and sync has ended. */
   public void close() {
-    guardian.markStopped();
+    requests.close(STOPPED);
     node.groups().close(STOPPED);
     decisions.close(STOPPED);
     leases.close(STOPPED);
   }
 
   public void deliver(Envelope envelope) {
-    switchboard.deliver(envelope);
+    router.deliver(envelope);
   }
 
   /** Runs the machine here if this is a voter, and returns the way to call it from any node. */
@@ -123,10 +132,10 @@ public final class Node {
           "\"%s\" is already initialised as a %s"
               .formatted(name, earlier.machine().getClass().getName()));
     }
-    if (earlier == null && directory.settings().nodeId().isPresent()) {
+    if (earlier == null && peers.settings().nodeId().isPresent()) {
       checkSnapshots(name, machine);
       group.host(new HostedMachine<>(machine, state -> {}));
-      switchboard.tellVoter(new Voter.GroupChanged(group));
+      router.tellVoter(new Voter.MachineAdded());
     }
     return group.ref();
   }
@@ -181,97 +190,54 @@ public final class Node {
 
   private CompletionStage<Done> change(
       Kind kind, String id, Optional<String> address, Duration timeout) {
-    var result = new CompletableFuture<Done>();
-    Environment environment = node.environment();
-    try {
-      var request =
-          new VoterChange.Request(
-              kind,
-              id,
-              address,
-              MachineClient.deadline(environment.clock(), timeout),
-              failure -> environment.callbacks().execute(() -> complete(result, failure)));
-      Group roster = node.groups().named(Roster.ROSTER_GROUP);
-      if (!guardian.spawn(
-          VoterChange.create(request, directory, roster.ref(), switchboard::tellMembership))) {
-        throw new NotAppliedException(STOPPED);
-      }
-    } catch (NotAppliedException refused) {
-      result.completeExceptionally(refused);
-    }
-    return result;
+    return requests.start(
+        result -> {
+          var request =
+              new VoterChange.Request(
+                  kind, id, address, MachineClient.deadline(peers::now, timeout), result);
+          Group roster = node.groups().named(Roster.ROSTER_GROUP);
+          guardian.spawn(VoterChange.create(request, peers, roster.ref(), router::tellMembership));
+        },
+        () -> new OutcomeUnknownException(STOPPED + " during the change of voter " + id));
   }
 
-  private static void complete(CompletableFuture<Done> result, @Nullable RuntimeException failure) {
-    if (failure == null) {
-      result.complete(Done.done());
-    } else {
-      result.completeExceptionally(failure);
-    }
+  /** The node at this address runs a release whose protocol this one does not speak. */
+  public void heardOutdated(String address) {
+    router.tellMembership(new MembershipInput.Outdated(address));
   }
 
   /** A hint that the process at this address is gone. A wrong one costs at most an election. */
   public void suspect(String address) {
-    View view = directory.view();
+    View view = peers.view();
     for (ProcessId member : view.members()) {
       if (address.equals(view.addressOf(member))) {
-        switchboard.tellDetectors(new EventualLeaderDetector.Suspect(member));
+        router.tellDetectors(new EventualLeaderDetector.Suspect(member));
       }
     }
   }
 
   /** This node is about to stop: it goes on voting, but leads only if no other voter can. */
   public void resign() {
-    switchboard.leaving = true;
-    switchboard.tellVoter(new Voter.Changed());
+    leaving.complete(Done.done());
   }
 
   /** The address of each voter, by id, as far as this node knows. */
   public Map<String, String> voterAddresses() {
-    return directory.view().addresses();
+    return peers.view().addresses();
   }
 
   public NodeStatus status() {
-    View view = directory.view();
-    Optional<Roster> roster = view.roster();
-    Role role = roleOf(view);
-    Optional<String> leader = directory.leader().nodeId();
-    Optional<String> storageError = node.monitor().error();
-    return new NodeStatus(
-        directory.settings().nodeId(),
-        role,
-        roster.map(Roster::clusterName),
-        idsOf(roster.map(known -> known.inForce().get(0))),
-        idsOf(roster.flatMap(Roster::target)),
-        leader,
-        (role == Role.VOTER || role == Role.CLIENT)
-            && leader.isPresent()
-            && view.problem().isEmpty()
-            && node.monitor().canWrite(),
-        view.problem(),
-        storageError,
-        directory.dropped(),
-        node.groups().all().stream()
-            .map(group -> group.gauges.status(group.name, group.client.pendingCalls()))
-            .toList());
+    return Statuses.of(node);
   }
 
-  private Role roleOf(View view) {
-    if (directory.settings().nodeId().isEmpty()) {
-      return Role.CLIENT;
-    }
-    if (view.roster().isPresent() && !view.keepsLogs()) {
-      return Role.NOT_VOTING;
-    }
-    if (!view.cleared()) {
-      return Role.STARTING;
-    }
-    return view.roster().orElseThrow().inForce().stream().anyMatch(c -> c.contains(view.self()))
-        ? Role.VOTER
-        : Role.JOINING;
-  }
-
-  private static List<String> idsOf(Optional<Configuration> configuration) {
-    return configuration.stream().flatMap(c -> c.voters().stream()).map(ProcessId::name).toList();
+  /** The status of another node. It needs no majority, and no roster. */
+  public CompletionStage<NodeStatus> statusOf(String voter, Duration timeout) {
+    return requests.start(
+        result -> {
+          var fetch =
+              new StatusExchange.Fetch(voter, MachineClient.deadline(peers::now, timeout), result);
+          var unused = statusExchange.thenAccept(exchange -> exchange.tell(fetch));
+        },
+        () -> new NotAppliedException(STOPPED));
   }
 }

@@ -2,7 +2,6 @@ package dev.synod.internal.node;
 
 import dev.synod.internal.Tuning;
 import dev.synod.internal.client.CallContext;
-import dev.synod.internal.log.LogBudget;
 import dev.synod.internal.membership.discovery.Peers;
 import dev.synod.internal.storage.StorageMonitor;
 import dev.synod.internal.storage.Store;
@@ -12,19 +11,17 @@ import org.apache.pekko.actor.typed.DispatcherSelector;
 record NodeContext(
     Environment environment,
     CallContext calls,
-    Peers directory,
+    Peers peers,
     StorageMonitor monitor,
-    Groups groups,
-    LogBudget logRoom) {
+    Groups groups) {
 
   Tuning tuning() {
-    return directory.settings().tuning();
+    return peers.settings().tuning();
   }
 
   /** The node id is part of each persistence id, so that voters can share one database. */
   Store store(String layer, String group) {
-    String id =
-        String.join("/", "synod", directory.settings().nodeId().orElseThrow(), layer, group);
+    String id = String.join("/", "synod", peers.settings().nodeId().orElseThrow(), layer, group);
     return new Store(id, environment.plugins(), environment.dispatchers().protocol(), monitor);
   }
 

@@ -16,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 /** Routes to the node's actors, which come and go, from any thread. */
 final class Router {
   private final NodeContext node;
+  volatile @Nullable ActorRef<StatusExchange.Input> status;
   volatile @Nullable ActorRef<Voter.Input> voter;
   volatile @Nullable ActorRef<MembershipInput> membership;
   volatile List<ActorRef<EventualLeaderDetector.Input>> detectors = List.of();
-  volatile boolean leaving;
 
   Router(NodeContext node) {
     this.node = node;
@@ -27,15 +27,17 @@ final class Router {
 
   void deliver(Envelope envelope) {
     Message message = envelope.message();
-    View view = node.directory().view();
+    View view = node.peers().view();
     if (message instanceof Hello hello) {
       if (!node.monitor().isStalled()) {
         tellMembership(hello);
       }
+    } else if (message instanceof StatusExchange.Input input) {
+      tell(status, input);
     } else if (view.roster().isEmpty()) {
       return;
     } else if (envelope.cluster() != view.cluster() || !isFromKnownSender(view, message)) {
-      node.directory().countDropped();
+      node.peers().countDropped();
     } else if (message instanceof Heartbeat heartbeat) {
       tellDetectors(heartbeat);
     } else {
@@ -47,7 +49,8 @@ final class Router {
   private static boolean isFromKnownSender(View view, Message message) {
     return message instanceof Submit submit
         ? !submit.replyTo().equals(Submit.LOCAL)
-        : view.members().contains(message.sender());
+        : view.members().contains(message.sender())
+            && !view.incompatible().contains(message.sender());
   }
 
   private void deliverToGroup(@Nullable Group group, Message message) {
@@ -58,19 +61,19 @@ final class Router {
       group.client.deliver(answer);
     } else if (!node.monitor().isStalled()) {
       // Behind a disk that hangs, the repeats would pile up without end.
-      group.tell(message);
+      group.deliver(message);
     }
   }
 
   void tellMembership(MembershipInput input) {
-    ActorRef<MembershipInput> running = membership;
-    if (running != null) {
-      running.tell(input);
-    }
+    tell(membership, input);
   }
 
   void tellVoter(Voter.Input input) {
-    ActorRef<Voter.Input> running = voter;
+    tell(voter, input);
+  }
+
+  private static <T> void tell(@Nullable ActorRef<T> running, T input) {
     if (running != null) {
       running.tell(input);
     }

@@ -1,26 +1,22 @@
 package dev.synod.internal.node;
 
 import dev.synod.internal.builtin.decision.Decisions;
+import dev.synod.internal.log.LogBudget;
 import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.RosterMachine;
 import dev.synod.internal.membership.change.RosterDriver;
 import dev.synod.internal.membership.discovery.MembershipInput;
 import dev.synod.internal.membership.discovery.View;
 import dev.synod.internal.membership.discovery.VoterMembership;
-import dev.synod.internal.protocol.Envelope;
 import dev.synod.internal.replica.HostedMachine;
 import dev.synod.paxos.Configuration;
-import dev.synod.paxos.EventualLeaderDetector;
 import dev.synod.paxos.LoggedEpochChange.Trust;
-import dev.synod.paxos.ProcessId;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.CompletionStage;
 import java.util.function.LongSupplier;
-import java.util.function.Supplier;
+import org.apache.pekko.Done;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.PostStop;
@@ -29,81 +25,78 @@ import org.apache.pekko.actor.typed.javadsl.AbstractBehavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.Receive;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * One incarnation of a node that has a disk. As the roster changes it keeps a stack running for
- * each group, and an Ω for each configuration in force.
+ * each group, and an Ω for each configuration in force. It acts only on what it is told.
  */
 final class Voter extends AbstractBehavior<Voter.Input> {
   private static final Logger LOG = LoggerFactory.getLogger(Voter.class);
   private static final String MEMBERSHIP = "membership";
   private static final String PULSE = "pulse";
 
-  sealed interface Input {}
+  sealed interface Input permits Viewed, MachineAdded, GroupEvent, Trusted, Resign, Tick {}
 
-  /** The view has changed, or the node has begun to leave. */
-  record Changed() implements Input {}
+  /** The membership's latest view. */
+  private record Viewed(View view) implements Input {}
 
-  /** This group has a new stack or a new machine. */
-  record GroupChanged(Group group) implements Input {}
+  record MachineAdded() implements Input {}
 
   private record Trusted(Trust trust) implements Input {}
+
+  private record Resign() implements Input {}
 
   private record Tick() implements Input {}
 
   private final NodeContext node;
-  private final Router switchboard;
+  private final Router router;
   private final Decisions decisions;
-  private final long incarnation;
-  private final ActorRef<RosterDriver.Input> steward;
+  private final ActorRef<MembershipInput> membership;
+  private final ActorRef<RosterDriver.Input> driver;
+  private final ActorRef<LogBudget.Report> budget;
   private final ActorRef<Tick> pulse;
-  private final Map<Integer, ActorRef<EventualLeaderDetector.Input>> detectors = new TreeMap<>();
-  private final NavigableMap<Integer, ProcessId> leaders = new TreeMap<>();
+  private final Detectors detectors;
+  private final RunningGroups groups = new RunningGroups();
   private final Map<String, ActorRef<?>> stacks = new TreeMap<>();
   private int stacksStarted;
-  private Stack.@Nullable Situation told;
+  private View view = View.UNKNOWN;
+  private MembershipInput.Progressed progress = MembershipInput.Progressed.NONE;
 
-  static Behavior<Input> create(NodeContext node, Router switchboard, Decisions decisions) {
+  /** {@code leaving} completes when the node is about to stop. */
+  static Behavior<Input> create(
+      NodeContext node, Router router, Decisions decisions, CompletionStage<Done> leaving) {
     return Behaviors.setup(
         context ->
             Behaviors.withTimers(
                 timers -> {
                   timers.startTimerWithFixedDelay(new Tick(), node.tuning().progressInterval());
-                  return new Voter(context, node, switchboard, decisions);
+                  context.pipeToSelf(leaving, (done, never) -> new Resign());
+                  return new Voter(context, node, router, decisions);
                 }));
   }
 
-  private Voter(
-      ActorContext<Input> context, NodeContext node, Router switchboard, Decisions decisions) {
+  private Voter(ActorContext<Input> context, NodeContext node, Router router, Decisions decisions) {
     super(context);
     this.node = node;
-    this.switchboard = switchboard;
+    this.router = router;
     this.decisions = decisions;
     LongSupplier random = node.environment().random();
-    incarnation = random.getAsLong();
+    long incarnation = random.getAsLong();
     ActorRef<Input> mailbox = context.getSelf();
-    Groups groups = node.groups();
     var host =
         new VoterMembership.Host(
-            node.directory(),
-            incarnation,
-            random,
-            groups::readiness,
-            () -> mailbox.tell(new Changed()));
-    switchboard.membership =
-        spawn(VoterMembership.create(host, node.store(MEMBERSHIP, "node")), MEMBERSHIP);
-    switchboard.voter = mailbox;
-    steward =
+            node.peers(), incarnation, random, latest -> mailbox.tell(new Viewed(latest)));
+    membership = spawn(VoterMembership.create(host, node.store(MEMBERSHIP, "node")), MEMBERSHIP);
+    driver =
         spawn(
-            RosterDriver.create(
-                node.directory(),
-                groups.named(Roster.ROSTER_GROUP).ref(),
-                groups::withMachine,
-                groups::readiness),
-            "steward");
+            RosterDriver.create(node.peers(), node.groups().named(Roster.ROSTER_GROUP).ref()),
+            "roster-driver");
+    budget = spawn(LogBudget.create(2 * node.tuning().snapshotAfterBytes()), "log-budget");
+    detectors =
+        new Detectors(
+            context, node, incarnation, context.messageAdapter(Trust.class, Trusted::new));
     // The journal syncs on the protocol's thread, so a disk that hangs shows as a pulse that stops.
     pulse =
         context.spawn(
@@ -114,59 +107,66 @@ final class Voter extends AbstractBehavior<Voter.Input> {
                 }),
             PULSE,
             node.protocolDispatcher());
+    router.membership = membership;
+    router.voter = mailbox;
+    mailbox.tell(new MachineAdded());
   }
 
   @Override
   public Receive<Input> createReceive() {
     return newReceiveBuilder()
-        .onMessage(Changed.class, this::uponChanged)
+        .onMessage(Viewed.class, this::uponViewed)
         .onMessage(Trusted.class, this::uponTrusted)
-        .onMessage(GroupChanged.class, this::uponGroupChanged)
+        .onMessage(GroupEvent.class, this::uponGroupEvent)
+        .onMessage(MachineAdded.class, this::uponMachineAdded)
+        .onMessage(Resign.class, this::uponResign)
         .onMessage(Tick.class, this::uponTick)
         .onSignal(Terminated.class, this::uponTerminated)
         .onSignal(PostStop.class, this::uponStop)
         .build();
   }
 
-  private Behavior<Input> uponChanged(Changed changed) {
-    View view = node.directory().view();
-    if (view.self().equals(ProcessId.NOBODY)) {
-      return this;
+  private Behavior<Input> uponViewed(Viewed viewed) {
+    View before = view;
+    view = viewed.view();
+    if (!view.self().equals(before.self())
+        || !view.roster().equals(before.roster())
+        || view.cleared() != before.cleared()) {
+      node.monitor().recovered(MEMBERSHIP);
+      // Epoch change cannot be put back to sleep, so a voter that may vote no more stops its
+      // stacks.
+      if (view.keepsLogs() && (view.cleared() || !before.cleared())) {
+        startStacks(view.roster().orElseThrow());
+      } else {
+        stopStacks();
+        decisions.recoverNothing();
+      }
+      router.detectors = detectors.runFor(view);
+      adaptGroups();
     }
-    node.monitor().recovered(MEMBERSHIP);
-    if (view.keepsLogs()) {
-      startStacks(view.self(), view.roster().orElseThrow());
-    } else {
-      stopStacks();
-      decisions.recoverNothing();
-    }
-    runDetectors(view);
-    steward.tell(new RosterDriver.Check());
-    return spreadSituation();
+    driver.tell(new RosterDriver.Observed(view, progress.progress()));
+    return this;
   }
 
-  private void startStacks(ProcessId self, Roster roster) {
+  private void startStacks(Roster roster) {
     Group rosterGroup = node.groups().named(Roster.ROSTER_GROUP);
     if (rosterGroup.machine() == null) {
       rosterGroup.host(
           new HostedMachine<>(
               new RosterMachine(roster),
-              state -> switchboard.tellMembership(new MembershipInput.Learned(state))));
+              state -> router.tellMembership(new MembershipInput.Learned(state))));
     }
     for (String name : roster.groups().keySet()) {
       stacks.computeIfAbsent(
-          name,
-          unused -> startStack(node.groups().named(name), self, roster.firstConfigurationOf(name)));
+          name, unused -> startStack(node.groups().named(name), roster.firstConfigurationOf(name)));
     }
   }
 
-  private ActorRef<?> startStack(Group group, ProcessId self, Configuration first) {
-    ActorRef<Input> mailbox = getContext().getSelf();
-    Supplier<Behavior<?>> stack =
-        () -> Stack.create(node, group, self, first, () -> mailbox.tell(new GroupChanged(group)));
+  private ActorRef<?> startStack(Group group, Configuration first) {
+    var place = new Stack.Place(view.self(), first, getContext().getSelf().narrow(), budget);
     return getContext()
         .spawn(
-            Restarter.of(stack, node.protocolDispatcher()),
+            Restarter.of(() -> Stack.create(node, group, place), node.protocolDispatcher()),
             "group-" + ++stacksStarted,
             node.controlDispatcher());
   }
@@ -177,76 +177,49 @@ final class Voter extends AbstractBehavior<Voter.Input> {
     stacks.clear();
   }
 
-  private void runDetectors(View view) {
-    var wanted = new TreeMap<Integer, Configuration>();
-    for (Configuration inForce : view.roster().map(Roster::inForce).orElse(List.of())) {
-      if (view.cleared() && inForce.contains(view.self())) {
-        wanted.put(inForce.number(), inForce);
-      }
-    }
-    for (int number : List.copyOf(detectors.keySet())) {
-      if (!wanted.containsKey(number)) {
-        ActorRef<?> detector = Objects.requireNonNull(detectors.remove(number));
-        getContext().unwatch(detector);
-        getContext().stop(detector);
-        leaders.remove(number);
-      }
-    }
-    wanted.forEach(
-        (number, voters) ->
-            detectors.computeIfAbsent(number, n -> startDetector(view.self(), voters)));
-    switchboard.detectors = List.copyOf(detectors.values());
-    if (switchboard.leaving) {
-      detectors.values().forEach(detector -> detector.tell(new EventualLeaderDetector.Resign()));
-    }
-  }
-
-  private ActorRef<EventualLeaderDetector.Input> startDetector(
-      ProcessId self, Configuration voters) {
-    var host =
-        new EventualLeaderDetector.Host(
-            self, incarnation, node.tuning(), node.environment().clock(), node.monitor()::canWrite);
-    return spawn(
-        EventualLeaderDetector.create(
-            host,
-            voters,
-            (to, heartbeat) -> node.directory().send(to, Envelope.NODE, heartbeat),
-            getContext().messageAdapter(Trust.class, Trusted::new)),
-        "detector-" + voters.number());
-  }
-
   private Behavior<Input> uponTrusted(Trusted trusted) {
-    int number = trusted.trust().configuration().number();
-    if (detectors.containsKey(number)) {
-      leaders.put(number, trusted.trust().leader());
-    }
-    return spreadSituation();
-  }
-
-  private Behavior<Input> spreadSituation() {
-    ProcessId leader = leaders.isEmpty() ? ProcessId.NOBODY : leaders.lastEntry().getValue();
-    if (!leader.equals(node.directory().trusted())) {
-      node.directory().trust(leader);
-      LOG.info("Synod's leader is now {}", leader);
-    }
-    Optional<Roster> roster = node.directory().view().roster();
-    if (roster.isPresent()) {
-      var situation = new Stack.Situation(roster.get().configurations(), Map.copyOf(leaders));
-      if (!situation.equals(told)) {
-        told = situation;
-        node.groups().all().forEach(group -> group.tell(situation));
-      }
-    }
+    detectors.uponTrust(trusted.trust());
+    adaptGroups();
     return this;
   }
 
-  private Behavior<Input> uponGroupChanged(GroupChanged changed) {
-    if (told != null) {
-      changed.group().tell(told);
+  private void adaptGroups() {
+    if (!detectors.leader().equals(node.peers().trusted())) {
+      node.peers().trust(detectors.leader());
+      LOG.info("Synod's leader is now {}", detectors.leader());
     }
-    if (!stacks.containsKey(changed.group().name)) {
-      steward.tell(new RosterDriver.Check());
+    view.roster()
+        .ifPresent(
+            roster ->
+                groups.adapt(
+                    new RunningGroups.Situation(roster, view.cleared(), detectors.leaders())));
+    reportProgress();
+  }
+
+  private Behavior<Input> uponGroupEvent(GroupEvent event) {
+    groups.upon(event);
+    reportProgress();
+    return this;
+  }
+
+  private void reportProgress() {
+    var latest =
+        new MembershipInput.Progressed(
+            view.roster().map(Roster::version).orElse(-1L), groups.progress());
+    if (!latest.equals(progress)) {
+      progress = latest;
+      membership.tell(latest);
+      driver.tell(new RosterDriver.Observed(view, latest.progress()));
     }
+  }
+
+  private Behavior<Input> uponMachineAdded(MachineAdded added) {
+    driver.tell(new RosterDriver.Machines(node.groups().withMachine()));
+    return this;
+  }
+
+  private Behavior<Input> uponResign(Resign resign) {
+    detectors.resign();
     return this;
   }
 
@@ -262,10 +235,10 @@ final class Voter extends AbstractBehavior<Voter.Input> {
   }
 
   private Behavior<Input> uponStop(PostStop stop) {
-    switchboard.voter = null;
-    switchboard.membership = null;
-    switchboard.detectors = List.of();
-    node.directory().forget();
+    router.voter = null;
+    router.membership = null;
+    router.detectors = List.of();
+    node.peers().forget();
     node.monitor().ended(PULSE);
     stacks.keySet().forEach(node.monitor()::recovered);
     return this;

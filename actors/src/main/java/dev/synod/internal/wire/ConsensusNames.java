@@ -2,13 +2,16 @@ package dev.synod.internal.wire;
 
 import static java.util.Map.entry;
 
-import dev.synod.internal.log.LogMessage;
+import dev.synod.internal.log.Forward;
+import dev.synod.internal.replication.CatchUpMessage;
+import dev.synod.internal.replication.ReadIndex;
+import dev.synod.internal.replication.ReadIndexMessage;
 import dev.synod.paxos.AcceptorEvent;
 import dev.synod.paxos.AcceptorState;
-import dev.synod.paxos.CatchUpMessage;
 import dev.synod.paxos.EpochMessage;
 import dev.synod.paxos.EventualLeaderDetector;
 import dev.synod.paxos.LoggedEpochChange;
+import dev.synod.paxos.LoggedEpochConsensus;
 import dev.synod.paxos.LoggedLeaderDrivenConsensus;
 import java.util.Map;
 
@@ -34,15 +37,15 @@ final class ConsensusNames {
               entry("write", EpochMessage.Write.class),
               entry("accept", EpochMessage.Accept.class),
               entry("decided", EpochMessage.Decided.class),
-              entry("poll", EpochMessage.Poll.class),
-              entry("vouch", EpochMessage.Vouch.class),
+              entry("learn", LoggedEpochConsensus.Learn.class),
               entry("progress", CatchUpMessage.Progress.class),
-              entry("ask", CatchUpMessage.Ask.class),
-              entry("learn", CatchUpMessage.Learn.class),
+              entry("ask-decided", CatchUpMessage.AskDecided.class),
               entry("forgotten", CatchUpMessage.Forgotten.class),
-              entry("forward", LogMessage.Forward.class),
-              entry("ask-read-slot", LogMessage.AskReadSlot.class),
-              entry("read-slot", LogMessage.ReadSlot.class)));
+              entry("ask-read-index", ReadIndexMessage.AskReadIndex.class),
+              entry("confirm-epoch", ReadIndexMessage.ConfirmEpoch.class),
+              entry("epoch-confirmed", ReadIndexMessage.EpochConfirmed.class),
+              entry("read-index", ReadIndex.class),
+              entry("forward", Forward.class)));
 
   private ConsensusNames() {}
 }

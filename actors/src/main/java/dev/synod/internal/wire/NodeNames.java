@@ -6,6 +6,7 @@ import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.RosterMachine;
 import dev.synod.internal.membership.discovery.Hello;
 import dev.synod.internal.membership.identity.VoterIdentity;
+import dev.synod.internal.node.StatusExchange;
 import dev.synod.internal.protocol.Envelope;
 import java.util.Map;
 
@@ -17,14 +18,17 @@ final class NodeNames {
               entry("envelope", Envelope.class),
               entry("disk-named", VoterIdentity.DiskNamed.class),
               entry("roster-stored", VoterIdentity.RosterStored.class),
-              entry("marks-stored", VoterIdentity.MarksStored.class),
+              entry("marks-stored", VoterIdentity.GenerationsStored.class),
               entry("memory", VoterIdentity.class),
               entry("roster", Roster.class),
               entry("register", RosterMachine.Register.class),
               entry("propose-voters", RosterMachine.ProposeVoters.class),
               entry("commit-voters", RosterMachine.CommitVoters.class),
               entry("finish-change", RosterMachine.FinishChange.class)),
-          Map.ofEntries(entry("hello", Hello.class)));
+          Map.ofEntries(
+              entry("hello", Hello.class),
+              entry("ask-status", StatusExchange.AskStatus.class),
+              entry("status-page", StatusExchange.StatusPage.class)));
 
   private NodeNames() {}
 }

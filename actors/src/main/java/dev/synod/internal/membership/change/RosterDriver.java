@@ -17,7 +17,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -32,34 +31,35 @@ public final class RosterDriver {
 
   public sealed interface Input {}
 
-  /** The roster or the machines have changed. */
-  public record Check() implements Input {}
+  /** The latest view, and how far this node's own groups have come. */
+  public record Observed(View view, ChangeProgress own) implements Input {}
+
+  /** The names of the machines that this node runs. */
+  public record Machines(List<String> names) implements Input {}
+
+  private record Check() implements Input {}
 
   private record Answered(Change change) implements Input {}
 
   private final ActorContext<Input> context;
   private final TimerScheduler<Input> timers;
-  private final Peers directory;
+  private final Peers peers;
   private final MachineRef<Change, Long> rosterMachine;
-  private final Supplier<List<String>> machines;
-  private final Supplier<ChangeProgress> readiness;
   private final Set<Change> asked = new HashSet<>();
+  private Observed observed = new Observed(View.UNKNOWN, ChangeProgress.NONE);
+  private List<String> machines = List.of();
 
-  public static Behavior<Input> create(
-      Peers directory,
-      MachineRef<Change, Long> rosterMachine,
-      Supplier<List<String>> machines,
-      Supplier<ChangeProgress> readiness) {
+  public static Behavior<Input> create(Peers peers, MachineRef<Change, Long> rosterMachine) {
     return Behaviors.setup(
         context ->
             Behaviors.withTimers(
                 timers -> {
-                  var steward =
-                      new RosterDriver(
-                          context, timers, directory, rosterMachine, machines, readiness);
+                  var driver = new RosterDriver(context, timers, peers, rosterMachine);
                   return Behaviors.receive(Input.class)
-                      .onMessage(Check.class, steward::uponCheck)
-                      .onMessage(Answered.class, steward::uponAnswered)
+                      .onMessage(Observed.class, driver::uponObserved)
+                      .onMessage(Machines.class, driver::uponMachines)
+                      .onMessage(Check.class, check -> driver.check())
+                      .onMessage(Answered.class, driver::uponAnswered)
                       .build();
                 }));
   }
@@ -67,33 +67,41 @@ public final class RosterDriver {
   private RosterDriver(
       ActorContext<Input> context,
       TimerScheduler<Input> timers,
-      Peers directory,
-      MachineRef<Change, Long> rosterMachine,
-      Supplier<List<String>> machines,
-      Supplier<ChangeProgress> readiness) {
+      Peers peers,
+      MachineRef<Change, Long> rosterMachine) {
     this.context = context;
     this.timers = timers;
-    this.directory = directory;
+    this.peers = peers;
     this.rosterMachine = rosterMachine;
-    this.machines = machines;
-    this.readiness = readiness;
   }
 
-  private Behavior<Input> uponCheck(Check check) {
-    View view = directory.view();
+  private Behavior<Input> uponObserved(Observed latest) {
+    boolean newRoster = !latest.view().roster().equals(observed.view().roster());
+    observed = latest;
+    // Otherwise the timer is set, if anything is owed.
+    return newRoster ? check() : Behaviors.same();
+  }
+
+  private Behavior<Input> uponMachines(Machines latest) {
+    machines = latest.names();
+    return check();
+  }
+
+  private Behavior<Input> check() {
+    View view = observed.view();
     if (!view.keepsLogs()) {
       return Behaviors.same();
     }
     Roster roster = view.roster().orElseThrow();
     List<String> unregistered =
-        machines.get().stream().filter(name -> !roster.groups().containsKey(name)).toList();
+        machines.stream().filter(name -> !roster.groups().containsKey(name)).toList();
     boolean registering = !unregistered.isEmpty() && roster.groups().size() < Roster.MAX_GROUPS;
     if (registering) {
       unregistered.forEach(name -> ask(new Register(name)));
     }
     nextStep(view, roster).ifPresent(this::ask);
     if (registering || roster.target().isPresent()) {
-      timers.startSingleTimer(check, directory.settings().tuning().heartbeatInterval());
+      timers.startSingleTimer(new Check(), peers.settings().tuning().heartbeatInterval());
     }
     return Behaviors.same();
   }
@@ -101,31 +109,30 @@ public final class RosterDriver {
   private Optional<Change> nextStep(View view, Roster roster) {
     Configuration latest = roster.latest();
     if (roster.changing()) {
-      return latest.isMajority(v -> readinessOf(view, v).configuration() >= latest.number())
+      return latest.isMajority(v -> progressOf(view, v).configuration() >= latest.number())
           ? Optional.of(new FinishChange(latest.number()))
           : Optional.empty();
     }
     return roster
         .proposed()
-        .filter(target -> target.isMajority(voter -> readinessOf(view, voter).configuration() >= 0))
+        .filter(target -> target.isMajority(voter -> progressOf(view, voter).configuration() >= 0))
         .filter(
             target ->
                 target.voters().stream()
                     .allMatch(
                         voter ->
                             latest.contains(voter)
-                                || (view.knowsRoster(voter)
-                                    && readinessOf(view, voter).caughtUp())))
+                                || (view.knowsRoster(voter) && progressOf(view, voter).caughtUp())))
         .map(CommitVoters::new);
   }
 
-  private ChangeProgress readinessOf(View view, ProcessId voter) {
+  private ChangeProgress progressOf(View view, ProcessId voter) {
     if (voter.equals(view.self())) {
-      return readiness.get();
+      return observed.own();
     }
     Contact contact = view.contacts().get(voter);
-    return contact != null && directory.isRecent(contact)
-        ? contact.hello().readiness()
+    return contact != null && peers.isRecent(contact)
+        ? contact.hello().progress()
         : ChangeProgress.NONE;
   }
 

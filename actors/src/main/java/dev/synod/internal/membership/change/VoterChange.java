@@ -19,10 +19,12 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.pekko.Done;
+import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
-import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
@@ -44,25 +46,26 @@ public final class VoterChange {
    * What the caller asked for.
    *
    * @param address where to look for the newcomer, beside the addresses already known
-   * @param done told once: null for success, or else the failure
    */
   public record Request(
       Kind kind,
       String id,
       Optional<String> address,
       long deadline,
-      Consumer<@Nullable RuntimeException> done) {}
+      CompletableFuture<Done> result) {}
 
   private sealed interface Input {}
 
   private record Tick() implements Input {}
+
+  private record Viewed(View view) implements Input {}
 
   private record Answered(@Nullable Long version, @Nullable Throwable failure) implements Input {}
 
   private final ActorContext<Input> context;
   private final TimerScheduler<Input> timers;
   private final Request request;
-  private final Peers directory;
+  private final Peers peers;
   private final MachineRef<Change, Long> rosterMachine;
   private final Consumer<MembershipInput> membership;
 
@@ -73,11 +76,10 @@ public final class VoterChange {
   private @Nullable Configuration proposed;
   private long proposedInVersion = Long.MAX_VALUE;
   private boolean mayBeProposed;
-  private boolean finished;
 
   public static Behavior<?> create(
       Request request,
-      Peers directory,
+      Peers peers,
       MachineRef<Change, Long> rosterMachine,
       Consumer<MembershipInput> membership) {
     return Behaviors.<Input>setup(
@@ -85,13 +87,12 @@ public final class VoterChange {
             Behaviors.withTimers(
                 timers -> {
                   var change =
-                      new VoterChange(
-                          context, timers, request, directory, rosterMachine, membership);
+                      new VoterChange(context, timers, request, peers, rosterMachine, membership);
                   context.getSelf().tell(new Tick());
                   return Behaviors.receive(Input.class)
                       .onMessage(Tick.class, change::uponTick)
+                      .onMessage(Viewed.class, viewed -> change.uponView(viewed.view()))
                       .onMessage(Answered.class, change::uponAnswered)
-                      .onSignal(PostStop.class, stop -> change.giveUp("Synod has stopped"))
                       .build();
                 }));
   }
@@ -100,29 +101,34 @@ public final class VoterChange {
       ActorContext<Input> context,
       TimerScheduler<Input> timers,
       Request request,
-      Peers directory,
+      Peers peers,
       MachineRef<Change, Long> rosterMachine,
       Consumer<MembershipInput> membership) {
     this.context = context;
     this.timers = timers;
     this.request = request;
-    this.directory = directory;
+    this.peers = peers;
     this.rosterMachine = rosterMachine;
     this.membership = membership;
-    askedAt = directory.now();
+    askedAt = peers.now();
   }
 
   private Behavior<Input> uponTick(Tick tick) {
-    long left = request.deadline() - directory.now();
+    long left = request.deadline() - peers.now();
     if (left <= 0) {
       return giveUp(obstacle);
     }
-    long interval = directory.settings().tuning().heartbeatInterval().toNanos();
+    long interval = peers.settings().tuning().heartbeatInterval().toNanos();
     timers.startSingleTimer(tick, Duration.ofNanos(Math.min(left, interval)));
-    Optional<String> configured =
-        Optional.ofNullable(directory.settings().voters().get(request.id()));
-    membership.accept(new MembershipInput.Probe(request.address().or(() -> configured)));
-    View view = directory.view();
+    Optional<String> configured = Optional.ofNullable(peers.settings().voters().get(request.id()));
+    ActorRef<Input> mailbox = context.getSelf();
+    membership.accept(
+        new MembershipInput.Probe(
+            request.address().or(() -> configured), view -> mailbox.tell(new Viewed(view))));
+    return Behaviors.same();
+  }
+
+  private Behavior<Input> uponView(View view) {
     if (view.roster().isEmpty()) {
       return Behaviors.same();
     }
@@ -132,7 +138,7 @@ public final class VoterChange {
     }
     if (roster.changing()) {
       obstacle = "another change of voters is under way";
-      askedAt = directory.now();
+      askedAt = peers.now();
       return Behaviors.same();
     }
     return request.kind() == Kind.REMOVE ? remove(view, roster) : admit(view, roster);
@@ -200,7 +206,7 @@ public final class VoterChange {
     obstacle = "the voters have not answered";
     var addresses = new TreeMap<String, String>();
     newcomer.ifPresent(process -> addresses.put(process.name(), addressOf(view, process)));
-    Duration left = Duration.ofNanos(Math.max(1, request.deadline() - directory.now()));
+    Duration left = Duration.ofNanos(Math.max(1, request.deadline() - peers.now()));
     context.pipeToSelf(
         rosterMachine.ask(new ProposeVoters(target, addresses), left), Answered::new);
     return Behaviors.same();
@@ -254,12 +260,12 @@ public final class VoterChange {
   }
 
   private boolean hasListenedLongEnough() {
-    return directory.now() - askedAt > 3 * directory.settings().tuning().suspectAfter().toNanos();
+    return peers.now() - askedAt > 3 * peers.settings().tuning().suspectAfter().toNanos();
   }
 
   private String addressOf(View view, ProcessId process) {
     return process.equals(view.self())
-        ? directory.settings().address()
+        ? peers.settings().address()
         : Objects.requireNonNull(view.addressOf(process));
   }
 
@@ -276,9 +282,10 @@ public final class VoterChange {
   }
 
   private Behavior<Input> finish(@Nullable RuntimeException failure) {
-    if (!finished) {
-      finished = true;
-      request.done().accept(failure);
+    if (failure == null) {
+      request.result().complete(Done.done());
+    } else {
+      request.result().completeExceptionally(failure);
     }
     return Behaviors.stopped();
   }

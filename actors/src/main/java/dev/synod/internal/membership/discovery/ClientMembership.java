@@ -1,7 +1,6 @@
 package dev.synod.internal.membership.discovery;
 
 import dev.synod.internal.Tuning;
-import dev.synod.internal.membership.ChangeProgress;
 import dev.synod.internal.membership.discovery.MembershipInput.Probe;
 import dev.synod.internal.membership.discovery.MembershipInput.Tick;
 import dev.synod.internal.membership.identity.VoterIdentity;
@@ -14,44 +13,45 @@ import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 /** A client's knowledge of the roster: learned from the voters, and stored nowhere. */
 public final class ClientMembership {
   private final TimerScheduler<MembershipInput> timers;
-  private final Peers directory;
+  private final Peers peers;
   private final Runnable changed;
-  private final Discovery greeter;
-  private VoterIdentity memory = VoterIdentity.EMPTY;
+  private final Discovery discovery;
+  private VoterIdentity identity = VoterIdentity.EMPTY;
 
   /** {@code changed} is called when the view has another roster. */
-  public static Behavior<MembershipInput> create(Peers directory, Runnable changed) {
+  public static Behavior<MembershipInput> create(Peers peers, Runnable changed) {
     return Behaviors.withTimers(
         timers -> {
-          var client = new ClientMembership(timers, directory, changed);
+          var client = new ClientMembership(timers, peers, changed);
           client.uponTick(new Tick());
           return Behaviors.receive(MembershipInput.class)
               .onMessage(Hello.class, client::uponHello)
               .onMessage(Tick.class, client::uponTick)
               .onMessage(Probe.class, client::uponProbe)
+              .onMessage(MembershipInput.Outdated.class, client::uponOutdated)
               .build();
         });
   }
 
-  private ClientMembership(
-      TimerScheduler<MembershipInput> timers, Peers directory, Runnable changed) {
+  private ClientMembership(TimerScheduler<MembershipInput> timers, Peers peers, Runnable changed) {
     this.timers = timers;
-    this.directory = directory;
+    this.peers = peers;
     this.changed = changed;
     // Its start time tells it from an earlier client at this address.
-    greeter = new Discovery(directory, directory.now() | 1, () -> ChangeProgress.NONE);
+    discovery = new Discovery(peers, peers.now() | 1);
   }
 
   private Behavior<MembershipInput> uponTick(Tick tick) {
-    Tuning tuning = directory.settings().tuning();
-    boolean settled = !directory.leader().equals(ProcessId.NOBODY);
+    Tuning tuning = peers.settings().tuning();
+    boolean settled = !peers.leader().equals(ProcessId.NOBODY);
     timers.startSingleTimer(tick, settled ? tuning.progressInterval() : tuning.heartbeatInterval());
     publish();
-    return uponProbe(new Probe(Optional.empty()));
+    return uponProbe(new Probe(Optional.empty(), view -> {}));
   }
 
   private Behavior<MembershipInput> uponProbe(Probe probe) {
-    greeter.greetAll(ProcessId.NOBODY, memory, true, probe.address());
+    discovery.greetAll(ProcessId.NOBODY, identity, true, probe.address());
+    probe.replyTo().accept(publish());
     return Behaviors.same();
   }
 
@@ -60,12 +60,12 @@ public final class ClientMembership {
       return Behaviors.same();
     }
     boolean news =
-        greeter.hear(memory, hello)
+        discovery.hear(identity, hello)
             && hello.confirmed()
-            && hello.version() > memory.version()
+            && hello.version() > identity.version()
             && hello.roster().isPresent();
     if (news) {
-      memory = memory.after(new VoterIdentity.RosterStored(hello.roster().orElseThrow(), true));
+      identity = identity.after(new VoterIdentity.RosterStored(hello.roster().orElseThrow(), true));
     }
     publish();
     if (news) {
@@ -74,7 +74,13 @@ public final class ClientMembership {
     return Behaviors.same();
   }
 
-  private void publish() {
-    greeter.publish(ProcessId.NOBODY, memory, false, greeter.strandedAmongForeigners(memory));
+  private Behavior<MembershipInput> uponOutdated(MembershipInput.Outdated outdated) {
+    discovery.hearOutdated(outdated.address());
+    publish();
+    return Behaviors.same();
+  }
+
+  private View publish() {
+    return discovery.publish(ProcessId.NOBODY, identity, false, discovery.stranded());
   }
 }

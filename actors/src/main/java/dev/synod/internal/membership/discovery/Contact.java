@@ -8,10 +8,6 @@ import java.util.OptionalLong;
  * @param answeredAsOf when this node sent the latest Hello that the process has answered
  */
 public record Contact(Hello hello, long heardAt, OptionalLong answeredAsOf) {
-  boolean heardSince(long time) {
-    return heardAt - time >= 0;
-  }
-
   /** Unlike being heard, this shows that it ran: a Hello may arrive long after its sender died. */
   public boolean answeredSince(long time) {
     return answeredAsOf.isPresent() && answeredAsOf.getAsLong() - time >= 0;

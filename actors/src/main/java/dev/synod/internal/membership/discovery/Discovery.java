@@ -7,14 +7,15 @@ import dev.synod.internal.membership.identity.VoterIdentity;
 import dev.synod.internal.protocol.Envelope;
 import dev.synod.paxos.ProcessId;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -27,44 +28,74 @@ final class Discovery {
   private static final Logger LOG = LoggerFactory.getLogger(Discovery.class);
   private static final int MAX_CONTACTS = 64;
 
-  private final Peers directory;
+  /** Why a node that was heard from cannot be worked with. */
+  private record Complaint(String text, long heardAt) {}
+
+  private final Peers peers;
   private final NodeSettings settings;
   private final long incarnation;
-  private final Supplier<ChangeProgress> readiness;
 
   /** The most recently heard comes last. */
   private final Map<ProcessId, Contact> contacts = new LinkedHashMap<>();
 
-  private @Nullable Contact foreigner;
+  private final Set<ProcessId> incompatible = new HashSet<>();
+  private MembershipInput.Progressed progressed = MembershipInput.Progressed.NONE;
+  private @Nullable Complaint complaint;
 
-  Discovery(Peers directory, long incarnation, Supplier<ChangeProgress> readiness) {
+  Discovery(Peers peers, long incarnation) {
     this.incarnation = incarnation;
-    this.directory = directory;
-    this.readiness = readiness;
-    settings = directory.settings();
+    this.peers = peers;
+    settings = peers.settings();
   }
 
   Collection<Contact> contacts() {
     return contacts.values();
   }
 
-  /** Returns whether the sender belongs to no other cluster. */
-  boolean hear(VoterIdentity memory, Hello hello) {
-    var contact = new Contact(hello, directory.now(), answeredAsOf(hello));
-    if (memory.confirmed() && hello.confirmed() && hello.cluster() != memory.cluster()) {
-      directory.countDropped();
-      if (foreigner == null || !directory.isRecent(foreigner)) {
-        LOG.error("{}", describe(contact, memory));
-      }
-      foreigner = contact;
+  /** Returns whether the sender belongs to no other cluster, and speaks this protocol. */
+  boolean hear(VoterIdentity identity, Hello hello) {
+    var contact = new Contact(hello, peers.now(), answeredAsOf(hello));
+    if (identity.confirmed() && hello.confirmed() && hello.cluster() != identity.cluster()) {
+      complain(describe(contact, identity));
       return false;
     }
+    if (!hello.protocol().worksWith(ProtocolVersion.CURRENT)) {
+      incompatible.add(hello.sender());
+      contacts.remove(hello.sender());
+      complain(
+          "Voter %s at %s speaks version %d of Synod's protocol, and this node version %d. They are too far apart: upgrade through the releases between."
+              .formatted(
+                  hello.sender(),
+                  hello.address(),
+                  hello.protocol().speaks(),
+                  ProtocolVersion.CURRENT.speaks()));
+      return false;
+    }
+    incompatible.remove(hello.sender());
     contacts.remove(hello.sender());
     contacts.put(hello.sender(), contact);
     if (contacts.size() > MAX_CONTACTS) {
       contacts.remove(contacts.keySet().iterator().next());
     }
     return true;
+  }
+
+  void hearOutdated(String address) {
+    complain(
+        "The node at %s runs a release of Synod from before format 2, which cannot work with this one. Stop it and upgrade it, as CHANGELOG.md describes. Nothing is lost."
+            .formatted(address));
+  }
+
+  private void complain(String text) {
+    peers.countDropped();
+    if (complaint == null || !peers.isRecent(complaint.heardAt())) {
+      LOG.error("{}", text);
+    }
+    complaint = new Complaint(text, peers.now());
+  }
+
+  void progressed(MembershipInput.Progressed latest) {
+    progressed = latest;
   }
 
   private OptionalLong answeredAsOf(Hello hello) {
@@ -75,43 +106,43 @@ final class Discovery {
     return last == null ? OptionalLong.empty() : last.answeredAsOf();
   }
 
-  /** The complaint, if this node has lately heard from another cluster and not from its own. */
-  Optional<String> strandedAmongForeigners(VoterIdentity memory) {
+  /** The complaint, if this node has lately heard only from those that it cannot work with. */
+  Optional<String> stranded() {
     boolean heardOwn =
-        contacts.values().stream().anyMatch(c -> c.hello().confirmed() && directory.isRecent(c));
-    return Optional.ofNullable(foreigner)
-        .filter(contact -> !heardOwn && directory.isRecent(contact))
-        .map(contact -> describe(contact, memory));
+        contacts.values().stream().anyMatch(c -> c.hello().confirmed() && peers.isRecent(c));
+    return Optional.ofNullable(complaint)
+        .filter(last -> !heardOwn && peers.isRecent(last.heardAt()))
+        .map(Complaint::text);
   }
 
-  private String describe(Contact foreign, VoterIdentity memory) {
+  private String describe(Contact foreign, VoterIdentity identity) {
     return ("Voter %s at %s belongs to cluster %x, but this node to cluster %x. Check synod.voters"
             + " and the data directories. A client must restart to join another cluster.")
         .formatted(
             foreign.hello().sender(),
             foreign.hello().address(),
             foreign.hello().cluster(),
-            memory.cluster());
+            identity.cluster());
   }
 
-  void greetAll(ProcessId self, VoterIdentity memory, boolean insist, Optional<String> also) {
-    var addresses = new TreeSet<>(directory.view().addresses().values());
+  void greetAll(ProcessId self, VoterIdentity identity, boolean insist, Optional<String> also) {
+    var addresses = new TreeSet<>(peers.view().addresses().values());
     also.ifPresent(addresses::add);
-    directory.view().members().forEach(member -> addresses.addAll(whereElse(member)));
-    if (contacts.values().stream().noneMatch(directory::isRecent)) {
+    peers.view().members().forEach(member -> addresses.addAll(whereElse(member)));
+    if (contacts.values().stream().noneMatch(peers::isRecent)) {
       addresses.addAll(settings.voters().values());
     }
     // Members greet each other anyway. Anyone else hears nothing without asking.
-    boolean asks = insist || !directory.view().keepsLogs() || !directory.view().cleared();
-    Hello hello = hello(self, memory, asks, null, !memory.confirmed());
+    boolean asks = insist || !peers.view().keepsLogs() || !peers.view().cleared();
+    Hello hello = hello(self, identity, asks, null, !identity.confirmed());
     addresses.remove(settings.address());
-    addresses.forEach(address -> directory.send(address, Envelope.NODE, hello));
+    addresses.forEach(address -> peers.send(address, Envelope.NODE, hello));
   }
 
   /** A silent member may have moved, so every address that anyone has for it is tried. */
   private List<String> whereElse(ProcessId member) {
     Contact last = contacts.get(member);
-    if (last != null && directory.isRecent(last)) {
+    if (last != null && peers.isRecent(last)) {
       return List.of();
     }
     Stream<Map<String, String>> heard =
@@ -123,46 +154,48 @@ final class Discovery {
         .toList();
   }
 
-  void answer(ProcessId self, VoterIdentity memory, Hello hello) {
+  void answer(ProcessId self, VoterIdentity identity, Hello hello) {
     boolean behind =
-        memory.confirmed()
+        identity.confirmed()
             && (!hello.confirmed()
-                || (hello.cluster() == memory.cluster() && hello.version() < memory.version()));
+                || (hello.cluster() == identity.cluster() && hello.version() < identity.version()));
     if (hello.asks() || behind) {
-      Hello answer = hello(self, memory, false, hello, behind || !memory.confirmed());
-      directory.send(hello.address(), Envelope.NODE, answer);
+      Hello answer = hello(self, identity, false, hello, behind || !identity.confirmed());
+      peers.send(hello.address(), Envelope.NODE, answer);
     }
   }
 
   private Hello hello(
       ProcessId self,
-      VoterIdentity memory,
+      VoterIdentity identity,
       boolean asks,
       @Nullable Hello answered,
       boolean withRoster) {
     return new Hello(
         self,
+        ProtocolVersion.CURRENT,
         settings.address(),
         asks,
         incarnation,
         answered == null ? 0 : answered.incarnation(),
-        directory.now(),
+        peers.now(),
         answered == null ? 0 : answered.sentAt(),
         List.copyOf(settings.voters().keySet()),
-        memory.cluster(),
-        memory.confirmed(),
-        memory.version(),
-        withRoster ? memory.roster() : Optional.empty(),
-        memory.marks(),
-        directory.view().addresses(),
-        directory.trusted(),
-        readiness.get());
+        identity.cluster(),
+        identity.confirmed(),
+        identity.version(),
+        withRoster ? identity.roster() : Optional.empty(),
+        identity.generations(),
+        peers.view().addresses(),
+        peers.trusted(),
+        // Progress for an older roster may leave groups out.
+        progressed.version() == identity.version() ? progressed.progress() : ChangeProgress.NONE);
   }
 
-  void publish(ProcessId self, VoterIdentity memory, boolean cleared, Optional<String> problem) {
-    Optional<Roster> roster = memory.confirmedRoster();
+  View publish(ProcessId self, VoterIdentity identity, boolean cleared, Optional<String> problem) {
+    Optional<Roster> roster = identity.confirmedRoster();
     List<ProcessId> members = roster.map(Roster::members).orElse(List.of());
-    directory.publish(
+    var view =
         new View(
             self,
             roster,
@@ -170,7 +203,10 @@ final class Discovery {
             cleared,
             new LinkedHashMap<>(contacts),
             roster.isEmpty() ? settings.voters() : addressesOf(self, members, roster.get()),
-            problem));
+            Set.copyOf(incompatible),
+            problem);
+    peers.publish(view);
+    return view;
   }
 
   /** A voter's own word counts most, then the roster, the configuration file, and a peer's word. */
@@ -178,7 +214,7 @@ final class Discovery {
     var addresses = new TreeMap<>(settings.voters());
     addresses.putAll(roster.addresses());
     for (Contact contact : contacts.values()) {
-      if (contact.hello().confirmed() && directory.isRecent(contact)) {
+      if (contact.hello().confirmed() && peers.isRecent(contact)) {
         contact.hello().addresses().forEach(addresses::putIfAbsent);
       }
     }
@@ -187,7 +223,7 @@ final class Discovery {
       if (member.equals(self)) {
         addresses.put(member.name(), settings.address());
       } else if (contact != null
-          && (directory.isRecent(contact) || !addresses.containsKey(member.name()))) {
+          && (peers.isRecent(contact) || !addresses.containsKey(member.name()))) {
         addresses.put(member.name(), contact.hello().address());
       }
     }

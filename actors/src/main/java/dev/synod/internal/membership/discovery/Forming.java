@@ -19,16 +19,16 @@ import java.util.stream.Stream;
 final class Forming {
   private final NodeSettings settings;
   private final ProcessId self;
-  private final VoterIdentity memory;
+  private final VoterIdentity identity;
 
   /** The latest word from each id. */
   private final Map<String, Hello> heard = new TreeMap<>();
 
   Forming(
-      NodeSettings settings, ProcessId self, VoterIdentity memory, Collection<Contact> contacts) {
+      NodeSettings settings, ProcessId self, VoterIdentity identity, Collection<Contact> contacts) {
     this.settings = settings;
     this.self = self;
-    this.memory = memory;
+    this.identity = identity;
     contacts.forEach(contact -> heard.put(contact.hello().sender().name(), contact.hello()));
     heard.keySet().retainAll(settings.voters().keySet());
     heard.remove(self.name());
@@ -43,8 +43,8 @@ final class Forming {
     if (inUse.isPresent()) {
       return inUse.map(roster -> new RosterStored(roster, true));
     }
-    if (memory.roster().isPresent()) {
-      return memory.roster().filter(this::isStoredByAll).map(r -> new RosterStored(r, true));
+    if (identity.roster().isPresent()) {
+      return identity.roster().filter(this::isStoredByAll).map(r -> new RosterStored(r, true));
     }
     return offered().or(this::founded).map(roster -> new RosterStored(roster, false));
   }
@@ -83,7 +83,7 @@ final class Forming {
         return "Voter %s lists the voters %s, and this node %s. Make synod.voters the same on all."
             .formatted(hello.sender(), hello.configured(), settings.voters().keySet());
       }
-      if (listsLostDisk(memory.roster(), hello.sender()) || listsLostDisk(hello.roster(), self)) {
+      if (listsLostDisk(identity.roster(), hello.sender()) || listsLostDisk(hello.roster(), self)) {
         return "A voter lost its disk while the roster was forming. If no voter has started"
             + " voting, stop them all, empty every data directory and start again.";
       }

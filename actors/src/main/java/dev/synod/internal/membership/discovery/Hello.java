@@ -25,6 +25,7 @@ import java.util.Optional;
  */
 public record Hello(
     ProcessId sender,
+    ProtocolVersion protocol,
     String address,
     boolean asks,
     long incarnation,
@@ -36,8 +37,8 @@ public record Hello(
     boolean confirmed,
     long version,
     Optional<Roster> roster,
-    List<DiskGeneration> marks,
+    List<DiskGeneration> generations,
     Map<String, String> addresses,
     ProcessId leader,
-    ChangeProgress readiness)
+    ChangeProgress progress)
     implements Message, MembershipInput {}

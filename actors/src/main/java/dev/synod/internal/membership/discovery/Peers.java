@@ -71,7 +71,11 @@ public final class Peers {
   }
 
   public boolean isRecent(Contact contact) {
-    return contact.heardSince(now() - 3 * settings.tuning().progressInterval().toNanos());
+    return isRecent(contact.heardAt());
+  }
+
+  boolean isRecent(long time) {
+    return now() - time <= 3 * settings.tuning().progressInterval().toNanos();
   }
 
   public void send(ProcessId to, String group, Message message) {

@@ -5,6 +5,7 @@ import dev.synod.paxos.ProcessId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param members those of the roster
  * @param cleared whether this process may vote wherever the roster lists it
  * @param addresses the best address for each voter's id
+ * @param incompatible those whose protocol this release does not work with
  */
 public record View(
     ProcessId self,
@@ -23,9 +25,10 @@ public record View(
     boolean cleared,
     Map<ProcessId, Contact> contacts,
     Map<String, String> addresses,
+    Set<ProcessId> incompatible,
     Optional<String> problem) {
 
-  static final View UNKNOWN =
+  public static final View UNKNOWN =
       new View(
           ProcessId.NOBODY,
           Optional.empty(),
@@ -33,6 +36,7 @@ public record View(
           false,
           Map.of(),
           Map.of(),
+          Set.of(),
           Optional.empty());
 
   public long cluster() {

@@ -1,7 +1,6 @@
 package dev.synod.internal.membership.discovery;
 
 import dev.synod.internal.Tuning;
-import dev.synod.internal.membership.ChangeProgress;
 import dev.synod.internal.membership.NodeSettings;
 import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.discovery.MembershipInput.Learned;
@@ -11,16 +10,16 @@ import dev.synod.internal.membership.identity.DiskGeneration;
 import dev.synod.internal.membership.identity.VoterIdentity;
 import dev.synod.internal.membership.identity.VoterIdentity.Change;
 import dev.synod.internal.membership.identity.VoterIdentity.DiskNamed;
-import dev.synod.internal.membership.identity.VoterIdentity.MarksStored;
+import dev.synod.internal.membership.identity.VoterIdentity.GenerationsStored;
 import dev.synod.internal.membership.identity.VoterIdentity.RosterStored;
-import dev.synod.internal.storage.LoggedBehavior;
 import dev.synod.internal.storage.StorageMonitor;
 import dev.synod.internal.storage.Store;
+import dev.synod.paxos.LoggedBehavior;
 import dev.synod.paxos.ProcessId;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
-import java.util.function.Supplier;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
@@ -40,27 +39,22 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
   /**
    * What the membership needs of its node.
    *
-   * @param changed called when the view has another roster, or this voter is cleared
+   * @param views is told each new view
    */
-  public record Host(
-      Peers directory,
-      long incarnation,
-      LongSupplier random,
-      Supplier<ChangeProgress> readiness,
-      Runnable changed) {}
+  public record Host(Peers peers, long incarnation, LongSupplier random, Consumer<View> views) {}
 
   private final Host host;
   private final NodeSettings settings;
   private final StorageMonitor monitor;
   private final ActorRef<MembershipInput> mailbox;
   private final TimerScheduler<MembershipInput> timers;
-  private final Discovery greeter;
+  private final Discovery discovery;
   private long recoveredGeneration;
   private boolean vouchedFor;
   private boolean cleared;
 
-  /** The node's count of writes at the last mark, plus this actor's own since. */
-  private long writesMarked;
+  /** The node's count of writes at the last generation, plus this actor's own since. */
+  private long writesCounted;
 
   private Optional<String> loggedProblem = Optional.empty();
 
@@ -78,10 +72,10 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
     super(context, store);
     this.host = host;
     this.timers = timers;
-    settings = host.directory().settings();
+    settings = host.peers().settings();
     monitor = store.monitor();
     mailbox = context.getSelf();
-    greeter = new Discovery(host.directory(), host.incarnation(), host.readiness());
+    discovery = new Discovery(host.peers(), host.incarnation());
   }
 
   @Override
@@ -97,22 +91,26 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
   @Override
   public CommandHandler<MembershipInput, Change, VoterIdentity> commandHandler() {
     var builder = newCommandHandlerBuilder();
-    builder.forState(memory -> memory.disk() == 0).onAnyCommand(this::uponFirstStart);
+    builder.forState(identity -> identity.disk() == 0).onAnyCommand(this::uponFirstStart);
     builder
         .forAnyState()
         .onCommand(Hello.class, this::uponHello)
         .onCommand(Tick.class, this::uponTick)
         .onCommand(Learned.class, this::uponLearned)
-        .onCommand(Probe.class, this::uponProbe);
+        .onCommand(Probe.class, this::uponProbe)
+        .onCommand(
+            MembershipInput.Progressed.class, latest -> run(() -> discovery.progressed(latest)))
+        .onCommand(
+            MembershipInput.Outdated.class,
+            old -> run(() -> discovery.hearOutdated(old.address())));
     return builder.build();
   }
 
   @Override
-  protected void uponRecovery(VoterIdentity memory) {
-    recoveredGeneration = memory.generationOf(self(memory));
-    if (memory.disk() != 0) {
-      publish(memory);
-      host.changed().run();
+  protected void uponRecovery(VoterIdentity identity) {
+    recoveredGeneration = identity.generationOf(self(identity));
+    if (identity.disk() != 0) {
+      publish(identity);
     }
     mailbox.tell(new Tick());
   }
@@ -121,91 +119,92 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
     return store(newDisk()).thenRun(() -> mailbox.tell(new Tick()));
   }
 
-  private Effect<Change, VoterIdentity> uponTick(VoterIdentity memory, Tick tick) {
-    boolean settled = cleared && memory.roster().flatMap(Roster::target).isEmpty();
+  private Effect<Change, VoterIdentity> uponTick(VoterIdentity identity, Tick tick) {
+    boolean settled = cleared && identity.roster().flatMap(Roster::target).isEmpty();
     Tuning tuning = settings.tuning();
     timers.startSingleTimer(tick, settled ? tuning.progressInterval() : tuning.heartbeatInterval());
-    if (cleared && monitor.writes() > writesMarked) {
-      return storeOwnMark(memory);
+    if (cleared && monitor.writes() > writesCounted) {
+      return storeOwnGeneration(identity);
     }
-    publish(memory);
-    logProblem();
-    greeter.greetAll(self(memory), memory, false, Optional.empty());
-    return proceed(memory);
+    logProblem(publish(identity));
+    discovery.greetAll(self(identity), identity, false, Optional.empty());
+    return proceed(identity);
   }
 
-  private Effect<Change, VoterIdentity> uponHello(VoterIdentity memory, Hello hello) {
-    greeter.answer(self(memory), memory, hello);
+  private Effect<Change, VoterIdentity> uponHello(VoterIdentity identity, Hello hello) {
+    discovery.answer(self(identity), identity, hello);
     if (hello.sender().equals(ProcessId.NOBODY)
         || hello.address().equals(settings.address())
-        || !greeter.hear(memory, hello)) {
+        || !discovery.hear(identity, hello)) {
       return Effect().none();
     }
-    publish(memory);
-    if (!memory.confirmed() || hello.cluster() != memory.cluster()) {
-      return proceed(memory);
+    publish(identity);
+    if (!identity.confirmed() || hello.cluster() != identity.cluster()) {
+      return proceed(identity);
     }
-    if (hello.marks().stream().anyMatch(mark -> isForgotten(memory, mark))) {
+    if (hello.generations().stream().anyMatch(point -> isForgotten(identity, point))) {
       LOG.error(
           "Voter {} remembers writes that this node has lost: its data directory is an old copy.",
           hello.sender());
-      greeter.publish(self(memory), memory, false, Optional.empty());
+      cleared = false;
+      publish(identity);
       // With another disk id it is another process, which no roster lists.
       return store(newDisk()).thenStop();
     }
     // Only an answer is sure to be newer than whatever this disk may have lost.
-    vouchedFor |= hello.answers() == host.incarnation() && isMember(memory, hello.sender());
-    if (hello.confirmed() && hello.version() > memory.version() && hello.roster().isPresent()) {
+    vouchedFor |= hello.answers() == host.incarnation() && isMember(identity, hello.sender());
+    if (hello.confirmed() && hello.version() > identity.version() && hello.roster().isPresent()) {
       return storeRoster(new RosterStored(hello.roster().get(), true));
     }
-    List<DiskGeneration> marks = memory.marksWith(self(memory), hello.marks());
-    return cleared && !marks.equals(memory.marks())
-        ? store(new MarksStored(marks)).thenRun(() -> writesMarked++)
-        : proceed(memory);
+    List<DiskGeneration> generations =
+        identity.generationsWith(self(identity), hello.generations());
+    return cleared && !generations.equals(identity.generations())
+        ? store(new GenerationsStored(generations)).thenRun(() -> writesCounted++)
+        : proceed(identity);
   }
 
-  private boolean isForgotten(VoterIdentity memory, DiskGeneration mark) {
-    return mark.process().equals(self(memory))
-        && mark.generation() > recoveredGeneration
-        && mark.incarnation() != host.incarnation();
+  private boolean isForgotten(VoterIdentity identity, DiskGeneration point) {
+    return point.process().equals(self(identity))
+        && point.generation() > recoveredGeneration
+        && point.incarnation() != host.incarnation();
   }
 
-  private Effect<Change, VoterIdentity> uponLearned(VoterIdentity memory, Learned learned) {
-    return learned.roster().version() > memory.version()
+  private Effect<Change, VoterIdentity> uponLearned(VoterIdentity identity, Learned learned) {
+    return learned.roster().version() > identity.version()
         ? storeRoster(new RosterStored(learned.roster(), true))
         : Effect().none();
   }
 
-  private Effect<Change, VoterIdentity> uponProbe(VoterIdentity memory, Probe probe) {
-    greeter.greetAll(self(memory), memory, true, probe.address());
+  private Effect<Change, VoterIdentity> uponProbe(VoterIdentity identity, Probe probe) {
+    discovery.greetAll(self(identity), identity, true, probe.address());
+    probe.replyTo().accept(publish(identity));
     return Effect().none();
   }
 
   /** Takes the next step toward voting, if what has been heard allows one. */
-  private Effect<Change, VoterIdentity> proceed(VoterIdentity memory) {
-    if (!memory.confirmed()) {
-      return forming(memory).nextStep().map(this::storeRoster).orElseGet(() -> Effect().none());
+  private Effect<Change, VoterIdentity> proceed(VoterIdentity identity) {
+    if (!identity.confirmed()) {
+      return forming(identity).nextStep().map(this::storeRoster).orElseGet(() -> Effect().none());
     }
-    return !cleared && isVouchedFor(memory) ? storeOwnMark(memory) : Effect().none();
+    return !cleared && isVouchedFor(identity) ? storeOwnGeneration(identity) : Effect().none();
   }
 
-  /** One peer's marks have been checked. Waiting for more would stall a partial partition. */
-  private boolean isVouchedFor(VoterIdentity memory) {
+  /** One peer's generations have been checked. Waiting for more would stall a partial partition. */
+  private boolean isVouchedFor(VoterIdentity identity) {
     return vouchedFor
-        || memory.roster().orElseThrow().inForce().stream()
-            .anyMatch(configuration -> configuration.voters().equals(List.of(self(memory))));
+        || identity.roster().orElseThrow().inForce().stream()
+            .anyMatch(configuration -> configuration.voters().equals(List.of(self(identity))));
   }
 
-  private Effect<Change, VoterIdentity> storeOwnMark(VoterIdentity memory) {
-    ProcessId self = self(memory);
-    var mark = new DiskGeneration(self, memory.generationOf(self) + 1, host.incarnation());
-    writesMarked = monitor.writes() + 1;
-    return store(new MarksStored(memory.marksWith(self, List.of(mark))))
+  private Effect<Change, VoterIdentity> storeOwnGeneration(VoterIdentity identity) {
+    ProcessId self = self(identity);
+    var point = new DiskGeneration(self, identity.generationOf(self) + 1, host.incarnation());
+    writesCounted = monitor.writes() + 1;
+    return store(new GenerationsStored(identity.generationsWith(self, List.of(point))))
         .thenRun(
             (VoterIdentity stored) -> {
-              boolean news = !cleared;
               cleared = true;
-              announce(stored, news);
+              announce(stored);
             });
   }
 
@@ -213,31 +212,30 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
     return store(event)
         .thenRun(
             (VoterIdentity stored) -> {
-              announce(stored, true);
+              announce(stored);
               mailbox.tell(new Tick());
             });
   }
 
-  private void announce(VoterIdentity memory, boolean news) {
-    publish(memory);
-    greeter.greetAll(self(memory), memory, false, Optional.empty());
-    if (news) {
-      host.changed().run();
-    }
+  private void announce(VoterIdentity identity) {
+    publish(identity);
+    discovery.greetAll(self(identity), identity, false, Optional.empty());
   }
 
-  private void publish(VoterIdentity memory) {
-    greeter.publish(self(memory), memory, cleared, problem(memory));
+  private View publish(VoterIdentity identity) {
+    View view = discovery.publish(self(identity), identity, cleared, problem(identity));
+    host.views().accept(view);
+    return view;
   }
 
-  private Optional<String> problem(VoterIdentity memory) {
-    ProcessId self = self(memory);
-    if (!memory.confirmed()) {
-      return Optional.of(forming(memory).obstacle());
+  private Optional<String> problem(VoterIdentity identity) {
+    ProcessId self = self(identity);
+    if (!identity.confirmed()) {
+      return discovery.stranded().or(() -> Optional.of(forming(identity).obstacle()));
     }
-    if (!isMember(memory, self)) {
+    if (!isMember(identity, self)) {
       boolean idListed =
-          memory.roster().orElseThrow().members().stream()
+          identity.roster().orElseThrow().members().stream()
               .anyMatch(m -> m.name().equals(self.name()));
       return Optional.of(
           idListed
@@ -251,13 +249,10 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
     }
     return cleared
         ? Optional.empty()
-        : greeter
-            .strandedAmongForeigners(memory)
-            .or(() -> Optional.of("Waiting to hear from another voter."));
+        : discovery.stranded().or(() -> Optional.of("Waiting to hear from another voter."));
   }
 
-  private void logProblem() {
-    View view = host.directory().view();
+  private void logProblem(View view) {
     Optional<String> problem = view.problem();
     if (!problem.equals(loggedProblem)) {
       loggedProblem = problem;
@@ -266,19 +261,19 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
     }
   }
 
-  private Forming forming(VoterIdentity memory) {
-    return new Forming(settings, self(memory), memory, greeter.contacts());
+  private Forming forming(VoterIdentity identity) {
+    return new Forming(settings, self(identity), identity, discovery.contacts());
   }
 
-  private static boolean isMember(VoterIdentity memory, ProcessId process) {
-    return memory.roster().orElseThrow().members().contains(process);
+  private static boolean isMember(VoterIdentity identity, ProcessId process) {
+    return identity.roster().orElseThrow().members().contains(process);
   }
 
   private DiskNamed newDisk() {
     return new DiskNamed(host.random().getAsLong() | 1);
   }
 
-  private ProcessId self(VoterIdentity memory) {
-    return new ProcessId(settings.nodeId().orElseThrow(), memory.disk());
+  private ProcessId self(VoterIdentity identity) {
+    return new ProcessId(settings.nodeId().orElseThrow(), identity.disk());
   }
 }

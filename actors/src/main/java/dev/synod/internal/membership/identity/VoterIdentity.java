@@ -2,8 +2,8 @@ package dev.synod.internal.membership.identity;
 
 import dev.synod.internal.Encoded;
 import dev.synod.internal.membership.Roster;
-import dev.synod.internal.storage.StoredState;
 import dev.synod.paxos.ProcessId;
+import dev.synod.paxos.StoredState;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -14,10 +14,14 @@ import java.util.stream.Stream;
  *
  * @param disk a random id of this storage, or 0 before the first write
  * @param confirmed whether all founders are known to have stored the roster
- * @param marks the highest of each member, this one included
+ * @param generations the highest of each member, this one included
  */
 public record VoterIdentity(
-    long events, long disk, Optional<Roster> roster, boolean confirmed, List<DiskGeneration> marks)
+    long events,
+    long disk,
+    Optional<Roster> roster,
+    boolean confirmed,
+    List<DiskGeneration> generations)
     implements StoredState {
 
   public static final VoterIdentity EMPTY =
@@ -29,17 +33,18 @@ public record VoterIdentity(
 
   public record RosterStored(Roster roster, boolean confirmed) implements Change {}
 
-  public record MarksStored(List<DiskGeneration> marks) implements Change {}
+  public record GenerationsStored(List<DiskGeneration> generations) implements Change {}
 
   public VoterIdentity after(Change change) {
     if (change instanceof DiskNamed named) {
-      return new VoterIdentity(events + 1, named.disk(), roster, confirmed, marks);
+      return new VoterIdentity(events + 1, named.disk(), roster, confirmed, generations);
     }
     if (change instanceof RosterStored stored) {
       return new VoterIdentity(
-          events + 1, disk, Optional.of(stored.roster()), stored.confirmed(), marks);
+          events + 1, disk, Optional.of(stored.roster()), stored.confirmed(), generations);
     }
-    return new VoterIdentity(events + 1, disk, roster, confirmed, ((MarksStored) change).marks());
+    return new VoterIdentity(
+        events + 1, disk, roster, confirmed, ((GenerationsStored) change).generations());
   }
 
   public long cluster() {
@@ -55,25 +60,25 @@ public record VoterIdentity(
   }
 
   public long generationOf(ProcessId process) {
-    return marks.stream()
-        .filter(mark -> mark.process().equals(process))
+    return generations.stream()
+        .filter(point -> point.process().equals(process))
         .mapToLong(DiskGeneration::generation)
         .max()
         .orElse(0);
   }
 
   /**
-   * The marks of the roster's members, each raised to the highest among {@code heard}. A process
-   * keeps its own even while it is no member: counting afresh would look like an old copy.
+   * The generations of the roster's members, each raised to the highest among {@code heard}. A
+   * process keeps its own even while it is no member: counting afresh would look like an old copy.
    */
-  public List<DiskGeneration> marksWith(ProcessId self, List<DiskGeneration> heard) {
+  public List<DiskGeneration> generationsWith(ProcessId self, List<DiskGeneration> heard) {
     return Stream.concat(
             Stream.of(self), roster.stream().flatMap(known -> known.members().stream()))
         .distinct()
         .flatMap(
             member ->
-                Stream.concat(marks.stream(), heard.stream())
-                    .filter(mark -> mark.process().equals(member))
+                Stream.concat(generations.stream(), heard.stream())
+                    .filter(point -> point.process().equals(member))
                     .max(Comparator.comparingLong(DiskGeneration::generation))
                     .stream())
         .toList();

@@ -157,11 +157,11 @@ class FormingTest extends LayerTest<MembershipInput> {
     var voters = new TreeMap<String, String>();
     configured.forEach(voter -> voters.put(voter, voter));
     var settings = new NodeSettings(Optional.of(id), id, voters, TUNING);
-    var directory = new Peers(settings, () -> now(), this::carry);
+    var peers = new Peers(settings, () -> now(), this::carry);
     var host =
         new VoterMembership.Host(
-            directory, random.nextLong(), random::nextLong, () -> ChangeProgress.NONE, () -> {});
-    directories.put(id, directory);
+            peers, random.nextLong(), random::nextLong, () -> ChangeProgress.NONE, () -> {});
+    directories.put(id, peers);
     nodes.put(id, spawn(VoterMembership.create(host, diskOf(id).store())));
   }
 

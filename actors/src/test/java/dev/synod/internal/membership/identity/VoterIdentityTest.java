@@ -15,14 +15,14 @@ class VoterIdentityTest {
   void aRemovedVoterKeepsItsOwnMarkAndThoseOfTheMembers() {
     var own = new DiskGeneration(A, 9, 1);
     var later = new DiskGeneration(B, 5, 1);
-    var memory =
+    var identity =
         new VoterIdentity(
             1,
             A.disk(),
             Optional.of(Roster.founding(List.of(B))),
             true,
             List.of(own, new DiskGeneration(B, 4, 1), new DiskGeneration(C, 2, 1)));
-    assertThat(memory.marksWith(A, List.of(later, new DiskGeneration(A, 3, 2))))
+    assertThat(identity.generationsWith(A, List.of(later, new DiskGeneration(A, 3, 2))))
         .containsExactly(own, later);
   }
 }

@@ -8,7 +8,6 @@ import dev.synod.cluster.internal.config.Names;
 import dev.synod.cluster.internal.config.SynodSettings;
 import dev.synod.cluster.internal.link.ArteryLink;
 import dev.synod.cluster.internal.link.ConnectionWatches;
-import dev.synod.cluster.internal.link.RemoteStatus;
 import dev.synod.internal.membership.NodeSettings;
 import dev.synod.internal.node.Environment;
 import dev.synod.internal.node.Node;
@@ -30,7 +29,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Checks the settings and the disk, then starts a node and ties it to its host. */
-public record Startup(Node node, RemoteStatus remoteStatus) {
+public final class Startup {
   public static final String CONTROL_DISPATCHER = "synod.control-dispatcher";
 
   private static final Logger LOG = LoggerFactory.getLogger(Synod.class);
@@ -39,7 +38,9 @@ public record Startup(Node node, RemoteStatus remoteStatus) {
   private static final Executor CALLBACKS =
       Executors.newCachedThreadPool(daemons("synod-callback"));
 
-  public static Startup run(ActorSystem<?> system) {
+  private Startup() {}
+
+  public static Node run(ActorSystem<?> system) {
     var classic = (ExtendedActorSystem) system.classicSystem();
     Config config = system.settings().config();
     var settings = SynodSettings.from(config, system.name(), system.dynamicAccess().classLoader());
@@ -65,7 +66,7 @@ public record Startup(Node node, RemoteStatus remoteStatus) {
                 CALLBACKS,
                 () -> LockSupport.parkNanos(100_000),
                 Environment.Instrumentation.NONE));
-    link.listen(node::deliver);
+    link.listen(node);
     ActorRef<?> root =
         system.systemActorOf(
             node.behavior(), "synod", DispatcherSelector.fromConfig(CONTROL_DISPATCHER));
@@ -81,13 +82,7 @@ public record Startup(Node node, RemoteStatus remoteStatus) {
         ClusterHints.subscribe(classic, Cluster.get(classic), node);
       }
     }
-    RemoteStatus.respond(classic, node::status);
-    return new Startup(
-        node,
-        new RemoteStatus(
-            classic,
-            id -> node.voterAddresses().getOrDefault(id, settings.voters().get(id)),
-            CALLBACKS));
+    return node;
   }
 
   public static ThreadFactory daemons(String name) {

@@ -5,27 +5,31 @@ import dev.synod.cluster.internal.config.Names;
 import dev.synod.cluster.internal.config.SynodSettings;
 import dev.synod.internal.Tuning;
 import dev.synod.internal.membership.discovery.Hello;
+import dev.synod.internal.node.Node;
+import dev.synod.internal.node.StatusExchange;
 import dev.synod.internal.protocol.Envelope;
 import dev.synod.internal.protocol.Network;
+import dev.synod.internal.wire.OutdatedMessage;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import org.apache.pekko.actor.AbstractActor;
 import org.apache.pekko.actor.ActorPath;
 import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.actor.Props;
 import org.apache.pekko.actor.RootActorPath;
+import org.apache.pekko.actor.typed.javadsl.Receive;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The fair-loss link, over the host's Artery.
  *
- * <p>Hellos go to a selection, which alone passes a quarantine to find a restarted peer. The rest
- * go to the actor that sent the peer's last Hello, since a selection copies each payload several
- * times more. A reference without a uid would not do: a starting peer resolves it to dead letters,
- * and Artery's compression table then keeps it so for good.
+ * <p>Hellos, and the messages of a status, go to a selection, which alone passes a quarantine to
+ * find a restarted peer. The rest go to the actor that sent the peer's last Hello, since a
+ * selection copies each payload several times more. A reference without a uid would not do: a
+ * starting peer resolves it to dead letters, and Artery's compression table then keeps it so for
+ * good.
  */
 public final class ArteryLink implements Network {
   private static final String RECEIVER = "synod-link";
@@ -53,7 +57,7 @@ public final class ArteryLink implements Network {
               .formatted(tuning.maxBatchBytes(), payloadBytes(config), FRAME_SIZE));
     }
     String trusted = "pekko.remote.artery.trusted-selection-paths";
-    List<String> needed = List.of("/system/" + RECEIVER, "/system/" + RemoteStatus.RESPONDER);
+    List<String> needed = List.of("/system/" + RECEIVER);
     if (config.getBoolean("pekko.remote.artery.untrusted-mode")
         && !config.getStringList(trusted).containsAll(needed)) {
       throw SynodSettings.bad(trusted, "Untrusted mode is on. Add " + needed + ".");
@@ -72,13 +76,13 @@ public final class ArteryLink implements Network {
   }
 
   /**
-   * Starts receiving. {@code deliver} runs on Artery's own thread and must not block. No message
-   * then waits for a thread that a disk may hold, and there is no mailbox to grow behind one.
+   * Starts receiving. The node routes on Artery's own thread, and never blocks. No message then
+   * waits for a thread that a disk may hold, and there is no mailbox to grow behind one.
    */
-  public void listen(Consumer<Envelope> deliver) {
+  public void listen(Node node) {
     self =
         system.systemActorOf(
-            Props.create(Receiver.class, () -> new Receiver(deliver))
+            Props.create(Receiver.class, () -> new Receiver(node))
                 .withDispatcher("synod.link-dispatcher"),
             RECEIVER);
   }
@@ -86,7 +90,8 @@ public final class ArteryLink implements Network {
   @Override
   public void send(String address, Envelope envelope) {
     boolean hello = envelope.message() instanceof Hello;
-    ActorRef receiver = hello ? null : receivers.get(address);
+    ActorRef receiver =
+        hello || envelope.message() instanceof StatusExchange.Input ? null : receivers.get(address);
     if (receiver != null) {
       receiver.tell(envelope, ActorRef.noSender());
       return;
@@ -109,22 +114,32 @@ public final class ArteryLink implements Network {
   }
 
   private final class Receiver extends AbstractActor {
-    private final Consumer<Envelope> deliver;
+    private final Node node;
 
-    Receiver(Consumer<Envelope> deliver) {
-      this.deliver = deliver;
+    Receiver(Node node) {
+      this.node = node;
     }
 
     @Override
     public Receive createReceive() {
-      return receiveBuilder().match(Envelope.class, this::uponEnvelope).build();
+      return receiveBuilder()
+          .match(Envelope.class, this::uponEnvelope)
+          .match(OutdatedMessage.class, outdated -> uponOutdated())
+          .build();
+    }
+
+    /** Only its Hellos name their sender. */
+    private void uponOutdated() {
+      if (getSender().path().name().equals(RECEIVER)) {
+        node.heardOutdated(Names.address(getSender().path().address()));
+      }
     }
 
     private void uponEnvelope(Envelope envelope) {
       if (envelope.message() instanceof Hello && getSender().path().name().equals(RECEIVER)) {
         remember(getSender().path());
       }
-      deliver.accept(envelope);
+      node.deliver(envelope);
     }
   }
 }

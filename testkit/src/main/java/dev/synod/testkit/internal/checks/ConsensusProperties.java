@@ -1,8 +1,11 @@
 package dev.synod.testkit.internal.checks;
 
 import dev.synod.internal.log.Delivery;
-import dev.synod.internal.log.LogMessage;
 import dev.synod.internal.protocol.Envelope;
+import dev.synod.internal.replication.ReadIndex;
+import dev.synod.internal.replication.ReadIndexMessage;
+import dev.synod.internal.replication.ReadIndexMessage.ConfirmEpoch;
+import dev.synod.internal.replication.ReadIndexMessage.EpochConfirmed;
 import dev.synod.paxos.Epoch;
 import dev.synod.paxos.EpochMessage;
 import dev.synod.paxos.EpochMessage.Accept;
@@ -18,19 +21,18 @@ import dev.synod.paxos.LoggedLeaderDrivenConsensus.StartEpoch;
 import dev.synod.paxos.Message;
 import dev.synod.paxos.Notice;
 import dev.synod.paxos.ProcessId;
-import dev.synod.paxos.StubbornBroadcast;
-import dev.synod.paxos.StubbornLinks;
-import dev.synod.paxos.Vote;
 import dev.synod.testkit.internal.cluster.SimulatedCluster;
 import dev.synod.testkit.internal.runtime.Incarnation;
 import dev.synod.testkit.internal.runtime.Lane;
 import dev.synod.testkit.internal.trace.Trace;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 
@@ -63,12 +65,15 @@ public final class ConsensusProperties {
     this.cluster = cluster;
   }
 
-  public void stackStarted(Incarnation home, String group) {
-    var place = new Place(home.process().name(), group);
-    observers.put(place, new Observer(home, place));
+  public Observer stackStarted(Incarnation home, String group) {
+    var observer = new Observer(home, new Place(home.process().name(), group));
+    if (home.isAlive()) {
+      observers.put(new Place(home.process().name(), group), observer);
+    }
+    return observer;
   }
 
-  public Observer observer(String process, String group) {
+  private Observer observer(String process, String group) {
     return Objects.requireNonNull(observers.get(new Place(process, group)));
   }
 
@@ -87,7 +92,7 @@ public final class ConsensusProperties {
 
   public void sent(String process, Envelope envelope) {
     Message message = envelope.message();
-    if (message instanceof Vote) {
+    if (isVote(message)) {
       if (clusterId != 0 && clusterId != envelope.cluster()) {
         cluster.violate("%s votes under a second roster", process);
       }
@@ -97,10 +102,23 @@ public final class ConsensusProperties {
         cluster.violate("%s votes as if it had not lost its disk", process);
       }
     }
-    if (message instanceof EpochMessage tagged
-        && tagged.ets() <= observer(process, envelope.group()).silentThrough) {
+    long ets =
+        message instanceof EpochMessage tagged
+            ? tagged.ets()
+            : message instanceof ConfirmEpoch confirm
+                ? confirm.ets()
+                : message instanceof EpochConfirmed confirmed ? confirmed.ets() : Long.MAX_VALUE;
+    if (isVote(message) && ets <= observer(process, envelope.group()).silentThrough) {
       cluster.violate("EPC5: %s sends %s after aborting that epoch", process, message);
     }
+  }
+
+  /** Whether only a process that votes may send this. */
+  public static boolean isVote(Message message) {
+    return message instanceof EpochMessage
+        || message instanceof LoggedEpochChange.Input
+        || message instanceof ConfirmEpoch
+        || message instanceof EpochConfirmed;
   }
 
   /** What an epoch sent before it was aborted has left once the layers have nothing to do. */
@@ -118,6 +136,7 @@ public final class ConsensusProperties {
     private final GroupLedger ledger;
     private final Promises made;
     private final long wroteBeforeRecovery;
+    private final Set<List<Long>> mayConfirm = new HashSet<>();
     private boolean hasStartedEpoch;
     private long chosen;
     private long delivered;
@@ -134,11 +153,7 @@ public final class ConsensusProperties {
     }
 
     public void see(Object event) {
-      if (event instanceof StubbornLinks.SendOnce send) {
-        sends(send.message());
-      } else if (event instanceof StubbornBroadcast.Broadcast broadcast) {
-        sends(broadcast.message());
-      } else if (event instanceof LoggedEpochChange.Trust trust) {
+      if (event instanceof LoggedEpochChange.Trust trust) {
         ledger.configured(trust.configuration());
       } else if (event instanceof StartEpoch start) {
         starts(start.epoch());
@@ -153,7 +168,7 @@ public final class ConsensusProperties {
         cluster.violate(
             "%s raised Decide for slot %d of %s, and lost it", process, made.logged, group);
       } else if (event instanceof Notice.Leading leading) {
-        ledger.checkRead(leading.ets(), leading.nextSlot());
+        ledger.checkRead(leading.ets(), leading.decided() + 1);
       } else if (event instanceof Aborted abort) {
         aborted = abort.ets();
         aborting.add(this);
@@ -204,15 +219,22 @@ public final class ConsensusProperties {
       }
     }
 
-    private void sends(Message message) {
+    /** A confirmation speaks of the moment at which its request arrived. */
+    public void arrived(Message message) {
+      if (message instanceof ConfirmEpoch request && request.ets() >= made.answeredIn) {
+        mayConfirm.add(List.of(request.ets(), request.round()));
+      }
+    }
+
+    public void sends(Message message) {
       if (message instanceof Write write) {
         made.wroteIn = write.ets();
         ledger.wrote(write.ets(), write.slot(), write.value());
       } else if (message instanceof EpochMessage.Read read && read.ets() <= wroteBeforeRecovery) {
         cluster.violate("%s leads epoch %d of %s again after recovery", process, read.ets(), group);
-      } else if (message instanceof LogMessage.AskReadSlot ask) {
+      } else if (message instanceof ReadIndexMessage.AskReadIndex ask) {
         ledger.queried(ask.queries());
-      } else if (message instanceof LogMessage.ReadSlot answer) {
+      } else if (message instanceof ReadIndex answer) {
         ledger.checkFresh(process, answer.queries(), answer.slot());
       } else if (message instanceof Accept accept) {
         answersIn(accept.ets());
@@ -224,8 +246,9 @@ public final class ConsensusProperties {
         answersIn(state.ets());
         checkRemembers(state);
         ledger.stated(state);
-      } else if (message instanceof EpochMessage.Vouch vouch) {
-        answersIn(vouch.ets());
+      } else if (message instanceof EpochConfirmed confirmed) {
+        boolean wasTimely = mayConfirm.contains(List.of(confirmed.ets(), confirmed.round()));
+        answersIn(wasTimely ? Math.max(confirmed.ets(), made.answeredIn) : confirmed.ets());
       }
       RarePaths.of(message).ifPresent(cluster::count);
     }
@@ -241,7 +264,7 @@ public final class ConsensusProperties {
 
     private void checkRemembers(State state) {
       long last =
-          state.more() ? state.entries().get(state.entries().size() - 1).slot() : Long.MAX_VALUE;
+          state.more() ? state.values().get(state.values().size() - 1).slot() : Long.MAX_VALUE;
       long omitted = Math.max(state.from() - 1, state.decided());
       made.acceptedIn
           .tailMap(omitted, false)
@@ -249,7 +272,7 @@ public final class ConsensusProperties {
               (slot, ets) -> {
                 if (slot <= last
                     && ledger.shareConfiguration(state.ets(), ets)
-                    && state.entries().stream()
+                    && state.values().stream()
                         .noneMatch(e -> e.slot() == slot && e.valts() >= ets)) {
                   cluster.violate(
                       "EPC4: %s has forgotten that it accepted slot %d of %s in epoch %d",

@@ -1,9 +1,10 @@
 package dev.synod.testkit.internal.checks;
 
+import dev.synod.internal.replication.CatchUpMessage;
 import dev.synod.internal.snapshot.SnapshotTransfer;
-import dev.synod.paxos.CatchUpMessage;
 import dev.synod.paxos.EpochMessage;
 import dev.synod.paxos.LoggedEpochChange;
+import dev.synod.paxos.LoggedEpochConsensus;
 import dev.synod.paxos.Message;
 import java.util.Optional;
 
@@ -21,7 +22,7 @@ final class RarePaths {
     if (message instanceof EpochMessage.State state && state.decided() >= state.from()) {
       return Optional.of("new leader behind a follower");
     }
-    if (message instanceof CatchUpMessage.Learn) {
+    if (message instanceof LoggedEpochConsensus.Learn) {
       return Optional.of("catch-up from the tail");
     }
     if (message instanceof CatchUpMessage.Forgotten) {

@@ -109,6 +109,6 @@ public final class SimulatedNode {
             Lane.MACHINES.dispatcherId()),
         home.executor(Lane.CALLBACKS),
         () -> {},
-        new Wiretap(cluster, running));
+        group -> new Wiretap(cluster, running, group));
   }
 }

@@ -48,8 +48,8 @@ public final class Operator {
   private final Set<String> voters = new TreeSet<>();
   private final SimulatedNode victim;
 
-  /** The highest of the victim's marks that each process has passed on, and so has stored. */
-  private final Map<String, Long> marksOfVictim = new HashMap<>();
+  /** The highest of the victim's generations that each process has passed on, and so has stored. */
+  private final Map<String, Long> generationsOfVictim = new HashMap<>();
 
   private boolean active = true;
   private boolean busy;
@@ -77,7 +77,7 @@ public final class Operator {
       case WIPE -> when(delay, this::isFormed, () -> loseDisk(victim));
       case FLIP_BIT -> when(delay, this::isFormed, this::flipBit);
       case OLD_COPY -> {
-        cluster.onSend(this::noteMarks);
+        cluster.onSend(this::noteGenerations);
         when(Duration.ZERO, this::isFormed, this::backUp);
       }
       case RESIZE -> when(delay, this::isFormed, this::resize);
@@ -146,10 +146,12 @@ public final class Operator {
   /** Restores the copy only once every peer can tell that it is old. */
   private void backUp() {
     SimulatedDisk.Backup backup = victim.process.disk().backUp();
-    long mayHold = marksOfVictim.getOrDefault(victim.name(), 0L) + 1;
+    long mayHold = generationsOfVictim.getOrDefault(victim.name(), 0L) + 1;
     when(
         PAUSE,
-        () -> voters.stream().allMatch(voter -> marksOfVictim.getOrDefault(voter, 0L) > mayHold),
+        () ->
+            voters.stream()
+                .allMatch(voter -> generationsOfVictim.getOrDefault(voter, 0L) > mayHold),
         () -> {
           victim.restore(backup);
           cluster.loseHellosTo(victim.name(), Duration.ofMillis(chance.nextInt(3000)));
@@ -157,12 +159,14 @@ public final class Operator {
         });
   }
 
-  private void noteMarks(Incarnation sender, Envelope envelope) {
+  private void noteGenerations(Incarnation sender, Envelope envelope) {
     if (envelope.message() instanceof Hello hello) {
-      hello.marks().stream()
-          .filter(mark -> mark.process().name().equals(victim.name()))
+      hello.generations().stream()
+          .filter(point -> point.process().name().equals(victim.name()))
           .forEach(
-              mark -> marksOfVictim.merge(sender.process().name(), mark.generation(), Math::max));
+              point ->
+                  generationsOfVictim.merge(
+                      sender.process().name(), point.generation(), Math::max));
     }
   }
 

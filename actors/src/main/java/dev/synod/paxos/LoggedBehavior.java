@@ -1,10 +1,9 @@
-package dev.synod.internal.storage;
+package dev.synod.paxos;
 
 import com.typesafe.config.Config;
 import java.util.Optional;
 import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
-import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.persistence.typed.PersistenceId;
 import org.apache.pekko.persistence.typed.RecoveryCompleted;
 import org.apache.pekko.persistence.typed.SnapshotCompleted;
@@ -15,20 +14,20 @@ import org.apache.pekko.persistence.typed.javadsl.EventSourcedBehavior;
 import org.apache.pekko.persistence.typed.javadsl.SignalHandler;
 
 /**
- * An actor with the book's {@code store} and {@code retrieve}. It snapshots, deletes the events
- * that a snapshot covers, and refuses to run on a history with events missing.
+ * An actor with the book's {@code store} and {@code retrieve}. It snapshots, and refuses to run on
+ * a history with events missing.
  */
 public abstract class LoggedBehavior<C, E, S extends StoredState>
     extends EventSourcedBehavior<C, E, S> {
   private static final int EVENTS_PER_SNAPSHOT = 128;
 
   private final ActorContext<C> context;
-  private final Store store;
+  private final StableStorage storage;
 
-  protected LoggedBehavior(ActorContext<C> context, Store store) {
-    super(PersistenceId.ofUniqueId(store.persistenceId()));
+  protected LoggedBehavior(ActorContext<C> context, StableStorage storage) {
+    super(PersistenceId.ofUniqueId(storage.persistenceId()));
     this.context = context;
-    this.store = store;
+    this.storage = storage;
   }
 
   /** The book's Init and Recovery: a first start recovers the empty state. */
@@ -36,8 +35,14 @@ public abstract class LoggedBehavior<C, E, S extends StoredState>
 
   /** The book's {@code store}. Whatever depends on the write goes in {@code thenRun}. */
   protected final EffectBuilder<E, S> store(E event) {
-    store.monitor().began(store.persistenceId());
-    return Effect().persist(event).thenRun(() -> store.monitor().stored(store.persistenceId()));
+    storage.storing();
+    return Effect().persist(event).thenRun(storage::stored);
+  }
+
+  /** For a clause that stores nothing. */
+  protected final Effect<E, S> run(Runnable clause) {
+    clause.run();
+    return Effect().none();
   }
 
   @Override
@@ -49,9 +54,12 @@ public abstract class LoggedBehavior<C, E, S extends StoredState>
   public final SignalHandler<S> signalHandler() {
     return newSignalHandlerBuilder()
         .onSignal(RecoveryCompleted.instance(), this::checkAndRecover)
-        .onSignal(SnapshotCompleted.class, (state, saved) -> deleteHistory(saved))
+        .onSignal(
+            SnapshotCompleted.class,
+            (state, saved) ->
+                storage.snapshotted(context, saved.getSnapshotMetadata().sequenceNr()))
         .onSignal(SnapshotFailed.class, (state, failed) -> fail(failed))
-        .onSignal(PostStop.instance(), state -> store.monitor().ended(store.persistenceId()))
+        .onSignal(PostStop.instance(), state -> storage.closed())
         .build();
   }
 
@@ -61,35 +69,29 @@ public abstract class LoggedBehavior<C, E, S extends StoredState>
     if (state.events() != written) {
       throw new IllegalStateException(
           "Events are missing from %s: %d were written, but its snapshot and journal hold %d"
-              .formatted(store.persistenceId(), written, state.events()));
+              .formatted(storage.persistenceId(), written, state.events()));
     }
     uponRecovery(state);
   }
 
-  private void deleteHistory(SnapshotCompleted saved) {
-    long sequenceNr = saved.getSnapshotMetadata().sequenceNr();
-    Adapter.actorOf(
-        context, HistoryCleaner.props(store, sequenceNr), HistoryCleaner.name(sequenceNr));
-  }
-
   private void fail(SnapshotFailed failed) {
     throw new IllegalStateException(
-        "Could not save a snapshot of " + store.persistenceId(), failed.getFailure());
+        "Could not save a snapshot of " + storage.persistenceId(), failed.getFailure());
   }
 
   @Override
   public final String journalPluginId() {
-    return store.plugins().journal();
+    return storage.journalPluginId();
   }
 
   @Override
   public final String snapshotPluginId() {
-    return store.plugins().snapshotStore();
+    return storage.snapshotPluginId();
   }
 
   @Override
   public final Optional<Config> journalPluginConfig() {
-    return Optional.of(store.plugins().config());
+    return Optional.of(storage.pluginConfig());
   }
 
   @Override

@@ -1,4 +1,4 @@
-package dev.synod.internal.storage;
+package dev.synod.paxos;
 
 import dev.synod.internal.Encoded;
 

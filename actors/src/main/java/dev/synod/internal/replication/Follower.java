@@ -1,21 +1,27 @@
-package dev.synod.paxos;
+package dev.synod.internal.replication;
 
-import dev.synod.paxos.CatchUpMessage.Learn;
+import dev.synod.internal.Tuning;
 import dev.synod.paxos.EpochMessage.Decided;
+import dev.synod.paxos.EpochMessage.Write;
+import dev.synod.paxos.LoggedEpochConsensus.Learn;
+import dev.synod.paxos.ProcessId;
+import dev.synod.paxos.Topic;
+import dev.synod.paxos.Value;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 
 /**
- * What the leader has sent to one process. The window bounds what is unanswered, so that a dead or
- * slow follower cannot fill the leader's send queue; it catches up by asking instead.
+ * What the leader has sent to one other voter. The window bounds what is unanswered, so that a dead
+ * or slow follower cannot fill the leader's send queue; it catches up by asking instead.
  */
 final class Follower {
   private record Sent(long slot, int bytes) {}
 
   final ProcessId id;
-  private final Wiring wiring;
+  private final Outbox outbox;
+  private final Tuning tuning;
   private final long ets;
   private final Deque<Sent> unanswered = new ArrayDeque<>();
   private long unansweredBytes;
@@ -27,32 +33,33 @@ final class Follower {
 
   private long savedBytes;
 
-  Follower(ProcessId id, Wiring wiring, long ets) {
+  Follower(ProcessId id, Outbox outbox, Tuning tuning, long ets) {
     this.id = id;
-    this.wiring = wiring;
+    this.outbox = outbox;
+    this.tuning = tuning;
     this.ets = ets;
   }
 
   boolean hasRoom() {
-    // The leader has nobody to ask for a slot that was held back and then chosen without it.
-    return unansweredBytes < wiring.tuning().windowBytes() || id.equals(wiring.self());
+    return unansweredBytes < tuning.windowBytes();
   }
 
   long lastSent() {
     return lastSent;
   }
 
-  /** Notes a WRITE, which carries {@code decided} along. */
-  void written(long slot, Value value, long decided) {
+  /** Sends a WRITE, which carries {@code decided} along, until it is answered or decided. */
+  void write(long slot, Value value, long decided) {
     count(slot, value);
     toldDecided = decided;
+    outbox.repeat(Topic.write(slot), id, new Write(outbox.self(), ets, slot, value, decided));
   }
 
   void chosen(long slot, Value value) {
     if (slot <= lastSent || !hasRoom()) {
       return;
     }
-    if (slot > lastSent + 1 || savedBytes + value.weight() > wiring.tuning().maxBatchBytes()) {
+    if (slot > lastSent + 1 || savedBytes + value.weight() > tuning.maxBatchBytes()) {
       sendSaved();
     }
     count(slot, value);
@@ -64,7 +71,7 @@ final class Follower {
     if (!saved.isEmpty()) {
       long after = lastSent - saved.size();
       tellDecided(after);
-      wiring.links().sendOnce(id, new Learn(wiring.self(), after, List.copyOf(saved), lastSent));
+      outbox.once(id, new Learn(outbox.self(), after, List.copyOf(saved), lastSent));
       toldDecided = lastSent;
       saved.clear();
       savedBytes = 0;
@@ -75,7 +82,7 @@ final class Follower {
   void tellDecided(long through) {
     if (toldDecided < through) {
       toldDecided = through;
-      wiring.links().sendOnce(id, new Decided(wiring.self(), ets, through));
+      outbox.once(id, new Decided(outbox.self(), ets, through));
     }
   }
 

@@ -1,0 +1,21 @@
+package dev.synod.internal.node;
+
+import dev.synod.paxos.Configuration;
+
+/** What a group's actors tell their voter. The layers say which start of the group is meant. */
+sealed interface GroupEvent extends Voter.Input {
+  Group group();
+
+  Layers layers();
+
+  record Started(Group group, Layers layers) implements GroupEvent {}
+
+  /** The group's log has reached this configuration. */
+  record Configured(Group group, Layers layers, Configuration configuration)
+      implements GroupEvent {}
+
+  /** Whether the group's log has the decisions that its peers last reported. */
+  record CaughtUp(Group group, Layers layers, boolean caughtUp) implements GroupEvent {}
+
+  record Stopped(Group group, Layers layers) implements GroupEvent {}
+}

@@ -1,0 +1,66 @@
+package dev.synod.internal.node;
+
+import dev.synod.machine.NotAppliedException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The results that short-lived actors owe to users. None is left open when the node stops. */
+final class OpenRequests {
+  private final Executor callbacks;
+  private final Map<CompletableFuture<?>, Supplier<RuntimeException>> open = new LinkedHashMap<>();
+  private @Nullable String closedBecause;
+
+  OpenRequests(Executor callbacks) {
+    this.callbacks = callbacks;
+  }
+
+  /**
+   * Starts a request, unless the node has stopped. Its outcome reaches the user on a callback
+   * thread.
+   *
+   * @param ifStopped makes the failure for a node that stops meanwhile
+   */
+  synchronized <T> CompletionStage<T> start(
+      Consumer<CompletableFuture<T>> request, Supplier<RuntimeException> ifStopped) {
+    if (closedBecause != null) {
+      return CompletableFuture.failedFuture(new NotAppliedException(closedBecause));
+    }
+    var outcome = new CompletableFuture<T>();
+    var result = new CompletableFuture<T>();
+    open.put(outcome, ifStopped);
+    // A derived stage would wrap the failure in a CompletionException.
+    var unused =
+        outcome.whenCompleteAsync(
+            (value, failure) -> {
+              forget(outcome);
+              if (failure == null) {
+                result.complete(value);
+              } else {
+                result.completeExceptionally(failure);
+              }
+            },
+            callbacks);
+    try {
+      request.accept(outcome);
+    } catch (NotAppliedException | IllegalArgumentException refused) {
+      outcome.completeExceptionally(refused);
+    }
+    return result;
+  }
+
+  private synchronized void forget(CompletableFuture<?> outcome) {
+    open.remove(outcome);
+  }
+
+  synchronized void close(String reason) {
+    closedBecause = reason;
+    new LinkedHashMap<>(open)
+        .forEach((outcome, failure) -> outcome.completeExceptionally(failure.get()));
+  }
+}

@@ -1,0 +1,101 @@
+package dev.synod.internal.node;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.synod.internal.membership.Roster;
+import dev.synod.internal.membership.discovery.Peers;
+import dev.synod.internal.membership.discovery.View;
+import dev.synod.paxos.Configuration;
+import dev.synod.paxos.ProcessId;
+import dev.synod.status.GroupStatus;
+import dev.synod.status.NodeStatus;
+import dev.synod.status.NodeStatus.Role;
+import java.util.List;
+import java.util.Optional;
+
+/** Makes a node's status from what its actors have published. */
+final class Statuses {
+  private static final int MAX_PROBLEM_CHARS = 2000;
+
+  private Statuses() {}
+
+  static NodeStatus of(NodeContext node) {
+    Peers peers = node.peers();
+    View view = peers.view();
+    Optional<Roster> roster = view.roster();
+    Role role = roleOf(peers, view);
+    Optional<String> leader = peers.leader().nodeId();
+    Optional<String> storageError = node.monitor().error();
+    return new NodeStatus(
+        peers.settings().nodeId(),
+        role,
+        roster.map(Roster::clusterName),
+        idsOf(roster.map(known -> known.inForce().get(0))),
+        idsOf(roster.flatMap(Roster::target)),
+        leader,
+        (role == Role.VOTER || role == Role.CLIENT)
+            && leader.isPresent()
+            && view.problem().isEmpty()
+            && node.monitor().canWrite(),
+        view.problem(),
+        storageError,
+        peers.dropped(),
+        node.groups().all().stream()
+            .map(group -> group.gauges.status(group.name, group.client.pendingCalls()))
+            .toList());
+  }
+
+  private static Role roleOf(Peers peers, View view) {
+    if (peers.settings().nodeId().isEmpty()) {
+      return Role.CLIENT;
+    }
+    if (view.roster().isPresent() && !view.keepsLogs()) {
+      return Role.NOT_VOTING;
+    }
+    if (!view.cleared()) {
+      return Role.STARTING;
+    }
+    return view.roster().orElseThrow().inForce().stream().anyMatch(c -> c.contains(view.self()))
+        ? Role.VOTER
+        : Role.JOINING;
+  }
+
+  private static List<String> idsOf(Optional<Configuration> configuration) {
+    return configuration.stream().flatMap(c -> c.voters().stream()).map(ProcessId::name).toList();
+  }
+
+  static NodeStatus withGroups(NodeStatus status, List<GroupStatus> groups) {
+    return new NodeStatus(
+        status.nodeId(),
+        status.role(),
+        status.clusterId(),
+        status.voters(),
+        status.changingTo(),
+        status.leader(),
+        status.ready(),
+        status.problem(),
+        status.storageError(),
+        status.droppedMessages(),
+        groups);
+  }
+
+  /** A problem may quote a user's exception, of any length. */
+  static GroupStatus abridged(GroupStatus group) {
+    return new GroupStatus(
+        group.name(),
+        group.leader(),
+        group.epoch(),
+        group.decided(),
+        group.applied(),
+        group.lag(),
+        group.pendingCalls(),
+        group.problem().map(Statuses::abridged));
+  }
+
+  private static String abridged(String text) {
+    String cut =
+        text.length() <= MAX_PROBLEM_CHARS ? text : text.substring(0, MAX_PROBLEM_CHARS) + " [cut]";
+    // Half of a surrogate pair cannot be sent.
+    return new String(cut.getBytes(UTF_8), UTF_8);
+  }
+}

@@ -1,0 +1,15 @@
+package dev.synod.internal.replication;
+
+import dev.synod.paxos.Message;
+import dev.synod.paxos.ProcessId;
+
+/** How a process gets the decisions that it missed. They come in a {@code Learn}. */
+public sealed interface CatchUpMessage extends CatchUp.Input, Message {
+  /** The sender has every decision up to this slot, and may be unsure whether the receiver does. */
+  record Progress(ProcessId sender, long decided, boolean unsure) implements CatchUpMessage {}
+
+  record AskDecided(ProcessId sender, long after) implements CatchUpMessage {}
+
+  /** The sender keeps the slots up to {@code floor} only as a machine snapshot. */
+  record Forgotten(ProcessId sender, long floor) implements CatchUpMessage {}
+}
