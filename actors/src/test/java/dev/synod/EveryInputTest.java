@@ -19,7 +19,6 @@ import dev.synod.paxos.LoggedEpochConsensus;
 import dev.synod.paxos.LoggedLeaderDrivenConsensus;
 import dev.synod.paxos.StubbornBroadcast;
 import dev.synod.paxos.StubbornLinks;
-import dev.synod.paxos.Wiring;
 import java.time.Duration;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -35,13 +34,16 @@ class EveryInputTest extends LayerTest<Object> {
   @Test
   void theLinks() {
     sendEach(
-        StubbornLinks.Input.class, () -> StubbornLinks.create(TUNING, neighbour(), neighbour()));
+        StubbornLinks.Input.class,
+        () -> StubbornLinks.create(TUNING.retransmitAfter(), TUNING.progressInterval(), link()));
     sendEach(StubbornBroadcast.Input.class, () -> StubbornBroadcast.create(neighbour()));
   }
 
   @Test
   void theDetector() {
-    var host = new EventualLeaderDetector.Host(A, 1, TUNING, () -> 0, () -> true);
+    var host =
+        new EventualLeaderDetector.Host(
+            A, 1, TUNING.heartbeatInterval(), TUNING.suspectAfter(), () -> 0, () -> true);
     sendEach(
         EventualLeaderDetector.Input.class,
         () -> EventualLeaderDetector.create(host, VOTERS, (to, beat) -> {}, neighbour()));
@@ -56,14 +58,15 @@ class EveryInputTest extends LayerTest<Object> {
 
   @Test
   void epochConsensus() {
-    var wiring =
-        new Wiring(A, TUNING, Duration.ZERO, VOTERS::voters, links(), neighbour(), neighbour());
+    var settings = new LoggedEpochConsensus.Settings(A, VOTERS, Duration.ZERO, 1000);
     // Outside their epoch, one clause takes all messages.
     var init =
         new LoggedEpochConsensus.Init(new Epoch(Samples.of(EpochMessage.Read.class).ets(), B));
     sendEach(
         LoggedEpochConsensus.Input.class,
-        () -> LoggedEpochConsensus.create(wiring, VOTERS, new TestDisk().store()),
+        () ->
+            LoggedEpochConsensus.create(
+                settings, new TestDisk().store(), links(), neighbour(), notice -> {}),
         init);
   }
 
@@ -73,7 +76,7 @@ class EveryInputTest extends LayerTest<Object> {
         LoggedLeaderDrivenConsensus.Input.class,
         () ->
             LoggedLeaderDrivenConsensus.create(
-                A, new TestDisk().store(), Duration.ZERO, neighbour(), neighbour()));
+                A, new TestDisk().store(), Duration.ZERO, neighbour(), indication -> {}));
   }
 
   @Test

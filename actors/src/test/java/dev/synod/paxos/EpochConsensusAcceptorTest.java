@@ -3,7 +3,6 @@ package dev.synod.paxos;
 import static dev.synod.fixture.Cast.A;
 import static dev.synod.fixture.Cast.B;
 import static dev.synod.fixture.Cast.C;
-import static dev.synod.fixture.Cast.TUNING;
 import static dev.synod.fixture.Cast.VOTERS;
 import static dev.synod.fixture.Cast.X;
 import static dev.synod.fixture.Cast.Y;
@@ -12,18 +11,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.synod.fixture.Cast;
 import dev.synod.fixture.TestDisk.Fate;
-import dev.synod.paxos.CatchUpMessage.Ask;
-import dev.synod.paxos.CatchUpMessage.Forgotten;
-import dev.synod.paxos.CatchUpMessage.Learn;
-import dev.synod.paxos.CatchUpMessage.Progress;
 import dev.synod.paxos.EpochMessage.Decided;
-import dev.synod.paxos.EpochMessage.Poll;
 import dev.synod.paxos.EpochMessage.Read;
 import dev.synod.paxos.EpochMessage.State;
-import dev.synod.paxos.EpochMessage.Vouch;
 import dev.synod.paxos.EpochMessage.Write;
 import dev.synod.paxos.LoggedEpochConsensus.Abort;
 import dev.synod.paxos.LoggedEpochConsensus.Compact;
+import dev.synod.paxos.LoggedEpochConsensus.Learn;
+import dev.synod.paxos.Notice.Missing;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -35,13 +30,13 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
   private static final Decided DECIDED = new Decided(B, 2, 1);
   private static final Object ACCEPTED = sent(B, accept(A, 2, 1L));
 
-  private static Object toldC(long decided) {
-    return sent(C, new Progress(A, decided, false));
+  private static Object learnedFromC(long decided) {
+    return new Notice.Learned(C, decided);
   }
 
   @BeforeEach
   void enterEpochTwo() {
-    upon(init(2, B)).isEmpty();
+    upon(init(2, B)).containsExactly(running(2));
   }
 
   @Test
@@ -49,7 +44,7 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
     upon(WRITE_X).containsExactly(ACCEPTED);
     upon(DECIDED, DECIDED).containsExactly(chosen(1, X), decide(1));
     long writes = disk.writes();
-    upon(DECIDED, new Learn(C, 0, List.of(X), 1)).containsExactly(toldC(1));
+    upon(DECIDED, new Learn(C, 0, List.of(X), 1)).containsExactly(learnedFromC(1));
     assertThat(disk.writes()).isEqualTo(writes);
   }
 
@@ -59,30 +54,29 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
     upon(new Abort(2), init(3, C));
     restart();
     upon(init(5, B), new Read(B, 5, 1))
-        .containsExactly(sent(B, state(A, 5, new AcceptedValue(1, 2, X))));
+        .containsExactly(running(5), sent(B, state(A, 5, new AcceptedValue(1, 2, X))));
     assertThat(disk.writes()).as("one for each epoch, and one for the value").isEqualTo(4);
   }
 
   @Test
   void epc5AnAbortedEpochIsSilent() {
     upon(WRITE_X);
-    upon(new Abort(2)).containsExactly(aborted(2));
-    upon(new Read(B, 2, 1), WRITE_X, new Write(B, 2, 2, Y, 0), DECIDED, new Poll(B, 2, 1, 1))
-        .isEmpty();
+    upon(new Abort(2)).containsExactly(STOP_ALL, aborted(2));
+    upon(new Read(B, 2, 1), WRITE_X, new Write(B, 2, 2, Y, 0), DECIDED).isEmpty();
     assertThat(disk.writes()).isEqualTo(2);
   }
 
   @Test
   void epc5AWriteThatIsNotStoredByTheAbortIsNeverAccepted() {
-    upon(WRITE_X, new Abort(2)).containsExactly(aborted(2));
-    upon(init(3, C), new Read(C, 3, 1)).containsExactly(sent(C, state(A, 3)));
+    upon(WRITE_X, new Abort(2)).containsExactly(STOP_ALL, aborted(2));
+    upon(init(3, C), new Read(C, 3, 1)).containsExactly(running(3), sent(C, state(A, 3)));
   }
 
   @Test
   void thePromiseIsDurableBeforeStateIsVisible() {
     disk.eventsAre(Fate.HELD);
-    upon(init(3, C), new Read(C, 3, 1)).isEmpty();
-    onceStored().containsExactly(sent(C, state(A, 3)));
+    upon(init(3, C), new Read(C, 3, 1)).containsExactly(STOP_ALL);
+    onceStored().containsExactly(running(3), sent(C, state(A, 3)));
   }
 
   @Test
@@ -104,7 +98,7 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
   @Test
   void aFailedWriteSendsNoState() {
     disk.eventsAre(Fate.FAILED);
-    upon(init(3, C), new Read(C, 3, 1)).containsExactly(new Stopped("the disk failed"));
+    upon(init(3, C), new Read(C, 3, 1)).containsExactly(STOP_ALL, new Stopped("the disk failed"));
   }
 
   @Test
@@ -125,8 +119,7 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
   @Test
   void departureMessagesOfAnotherEpochAreIgnored() {
     upon(init(3, C));
-    upon(WRITE_X, new Write(B, 5, 1, Y, 0), DECIDED, new Read(B, 2, 1), new Poll(B, 2, 1, 0))
-        .isEmpty();
+    upon(WRITE_X, new Write(B, 5, 1, Y, 0), DECIDED, new Read(B, 2, 1)).isEmpty();
   }
 
   @Test
@@ -134,13 +127,14 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
     upon(init(3, C));
     restart();
     upon(init(2, B), WRITE_X).isEmpty();
-    upon(init(3, C), new Write(C, 3, 1, Y, 0)).containsExactly(sent(C, accept(A, 3, 1L)));
+    upon(init(3, C), new Write(C, 3, 1, Y, 0))
+        .containsExactly(running(3), sent(C, accept(A, 3, 1L)));
   }
 
   @Test
   void aReadThatOvertakesItsEpochIsAnsweredOnEntry() {
     upon(new Read(C, 3, 1)).isEmpty();
-    upon(init(3, C)).containsExactly(sent(C, state(A, 3)));
+    upon(init(3, C)).containsExactly(STOP_ALL, running(3), sent(C, state(A, 3)));
   }
 
   @Test
@@ -163,8 +157,8 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
   @Test
   void departureDecidedNeverMarksAValueOfAnOlderEpoch() {
     upon(WRITE_X);
-    upon(init(3, C), new Decided(C, 3, 1)).containsExactly(sent(C, new Ask(A, 0)));
-    upon(new Learn(C, 0, List.of(Y), 1)).containsExactly(chosen(1, Y), decide(1), toldC(1));
+    upon(init(3, C), new Decided(C, 3, 1)).containsExactly(STOP_ALL, running(3), new Missing(C, 0));
+    upon(new Learn(C, 0, List.of(Y), 1)).containsExactly(chosen(1, Y), decide(1), learnedFromC(1));
     restart().contains(chosen(1, Y));
   }
 
@@ -179,7 +173,7 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
   @Test
   void aWriteStillWaitingForItsStoreNeverOverwritesALearnedValue() {
     upon(WRITE_X, new Learn(C, 0, List.of(Y), 1))
-        .containsExactly(chosen(1, Y), decide(1), toldC(1), ACCEPTED);
+        .containsExactly(chosen(1, Y), decide(1), learnedFromC(1), ACCEPTED);
     restart().contains(chosen(1, Y));
   }
 
@@ -188,6 +182,8 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
     upon(WRITE_X, new Write(B, 2, 2, Y, 1));
     upon(init(3, C), new Read(C, 3, 1))
         .containsExactly(
+            STOP_ALL,
+            running(3),
             sent(C, new State(A, 3, 1, 1, List.of(new AcceptedValue(2, 2, Y)), false)));
   }
 
@@ -201,55 +197,20 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
   }
 
   @Test
-  void aPollOfThePresentEpochIsVouchedFor() {
-    upon(new Poll(B, 2, 7, 0)).containsExactly(sent(B, new Vouch(A, 2, 7)));
-  }
-
-  @Test
-  void departureProgressIsComparedAtAFlatRate() {
-    var progress = new Progress(A, 0, true);
-    for (int second = 0; second < 20; second++) {
-      after(TUNING.progressInterval()).containsExactly(sent(B, progress), sent(C, progress));
-    }
-  }
-
-  @Test
-  void peersThatAreLevelAreAnsweredOnceAndThenOnlyReminded() {
-    var level = new Progress(A, 0, false);
-    upon(new Progress(B, 0, true), new Progress(C, 0, false)).containsExactly(sent(B, level));
-    for (int second = 1; second < 10; second++) {
-      after(TUNING.progressInterval()).isEmpty();
-    }
-    after(TUNING.progressInterval()).containsExactly(sent(B, level), sent(C, level));
-    upon(new Learn(C, 0, List.of(X), 1), new Progress(C, 1, false));
-    after(TUNING.progressInterval()).containsExactly(sent(B, new Progress(A, 1, true)));
-  }
-
-  @Test
-  void catchUpAsksOnePeerAtATimeAndPageAfterPage() {
-    upon(new Progress(B, 3, true), new Progress(C, 3, true))
-        .containsExactly(sent(B, new Ask(A, 0)));
-    after(TUNING.retransmitAfter()).isEmpty();
-    upon(new Progress(C, 3, true)).containsExactly(sent(C, new Ask(A, 0)));
-    upon(new Learn(C, 2, List.of(Z), 3)).as("a page beyond a gap").isEmpty();
+  void onlyValuesThatContinueItsOwnDecisionsAreLearned() {
+    upon(new Learn(C, 2, List.of(Z), 3))
+        .as("a page beyond a gap")
+        .containsExactly(learnedFromC(0), new Missing(C, 0));
     upon(new Learn(C, 0, List.of(X), 3))
-        .containsExactly(chosen(1, X), decide(1), sent(C, new Ask(A, 1)));
+        .containsExactly(chosen(1, X), decide(1), learnedFromC(1), new Missing(C, 1));
     upon(new Learn(C, 0, List.of(X, Y, Z), 3))
-        .containsExactly(chosen(2, Y), chosen(3, Z), decide(3), toldC(3));
-  }
-
-  @Test
-  void catchUpServesOnlyWhatIsChosen() {
-    upon(WRITE_X, new Write(B, 2, 2, Y, 1));
-    upon(new Ask(C, 0), new Ask(C, 1)).containsExactly(sent(C, new Learn(A, 0, List.of(X), 1)));
+        .containsExactly(chosen(2, Y), chosen(3, Z), decide(3), learnedFromC(3));
   }
 
   @Test
   void belowTheFloorThereIsOnlyTheSnapshot() {
-    upon(new Forgotten(C, 9)).containsExactly(new Notice.Behind(C, 0));
     upon(new Compact(9, VOTERS)).containsExactly(decide(9));
-    upon(new Forgotten(C, 9), new Compact(9, VOTERS)).isEmpty();
-    upon(new Ask(B, 8)).containsExactly(sent(B, new Forgotten(A, 9)));
+    upon(new Compact(9, VOTERS)).isEmpty();
     upon(new Read(B, 2, 1)).containsExactly(sent(B, new State(A, 2, 1, 9, List.of(), false)));
   }
 
@@ -259,13 +220,17 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
     upon(new Write(B, 2, 2, Y, 0));
     upon(new Learn(C, 0, List.of(marker), 1))
         .containsExactly(
-            chosen(1, marker), decide(1), new Notice.Configured(Cast.WITHOUT_C), toldC(1));
+            chosen(1, marker),
+            decide(1),
+            STOP_ALL,
+            new Notice.Configured(Cast.WITHOUT_C),
+            learnedFromC(1));
     upon(new Read(B, 2, 1), init(3, C), new Read(C, 3, 1)).isEmpty();
 
     restart().startsWith(new Notice.Configured(Cast.WITHOUT_C));
     long ets = Cast.WITHOUT_C.timestampAbove(0, B);
     upon(init(ets, B), new Read(B, ets, 2))
-        .containsExactly(sent(B, new State(A, ets, 2, 1, List.of(), false)));
+        .containsExactly(running(ets), sent(B, new State(A, ets, 2, 1, List.of(), false)));
   }
 
   @Test
@@ -283,7 +248,7 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
     restart().containsExactly(new Notice.Configured(VOTERS), chosen(2, Y), recovered(1, 2));
     upon(init(2, B), new Read(B, 2, 3))
         .containsExactly(
-            sent(B, new State(A, 2, 3, 2, List.of(new AcceptedValue(3, 2, Z)), false)));
+            running(2), sent(B, new State(A, 2, 3, 2, List.of(new AcceptedValue(3, 2, Z)), false)));
   }
 
   @Test

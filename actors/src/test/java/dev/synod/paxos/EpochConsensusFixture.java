@@ -19,6 +19,8 @@ abstract class EpochConsensusFixture extends LayerTest<LoggedEpochConsensus.Inpu
   /** Two of these do not fit in one message. */
   static final Value LARGE = valueWith("v".repeat(1024));
 
+  static final Object STOP_ALL = new StubbornBroadcast.StopAll();
+
   Duration decisionDelay = Duration.ZERO;
 
   @BeforeEach
@@ -27,9 +29,11 @@ abstract class EpochConsensusFixture extends LayerTest<LoggedEpochConsensus.Inpu
   }
 
   final ListAssert<Object> restart() {
-    var wiring =
-        new Wiring(A, TUNING, decisionDelay, VOTERS::voters, links(), neighbour(), neighbour());
-    return start(LoggedEpochConsensus.create(wiring, VOTERS, disk.store()));
+    var settings =
+        new LoggedEpochConsensus.Settings(A, VOTERS, decisionDelay, TUNING.maxBatchBytes());
+    return start(
+        LoggedEpochConsensus.create(
+            settings, disk.store(), links(), neighbour(), neighbour()::tell));
   }
 
   static Init init(long ets, ProcessId leader) {
@@ -43,6 +47,10 @@ abstract class EpochConsensusFixture extends LayerTest<LoggedEpochConsensus.Inpu
   /** A whole STATE, from a process that knows of no decision. */
   static State state(ProcessId sender, long ets, AcceptedValue... entries) {
     return new State(sender, ets, 1, 0, List.of(entries), false);
+  }
+
+  static Object running(long ets) {
+    return new Notice.Running(ets);
   }
 
   static Object chosen(long slot, Value value) {

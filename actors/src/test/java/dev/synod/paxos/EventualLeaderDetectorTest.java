@@ -197,6 +197,12 @@ class EventualLeaderDetectorTest extends LayerTest<EventualLeaderDetector.Input>
   }
 
   private Host host(ProcessId self) {
-    return new Host(self, ++incarnations, TUNING, () -> now(), () -> !cannotWrite.contains(self));
+    return new Host(
+        self,
+        ++incarnations,
+        TUNING.heartbeatInterval(),
+        TUNING.suspectAfter(),
+        () -> now(),
+        () -> !cannotWrite.contains(self));
   }
 }

@@ -60,23 +60,41 @@ class LoggedLeaderDrivenConsensusTest extends LayerTest<LoggedLeaderDrivenConsen
     disk.eventsAre(Fate.HELD);
     enter(0, OF_B).containsExactly(new Abort(0));
     onceStored().containsExactly(new NewLeader(OF_B), new Init(OF_B));
-    restart().containsExactly(new NewLeader(OF_B), new Init(OF_B));
+    restart();
+    upon(new StartEpoch(OF_B)).containsExactly(new NewLeader(OF_B), new Init(OF_B));
+  }
+
+  @Test
+  void departureAfterRecoveryNoInstanceRunsUntilEpochChangeStartsIt() {
+    enter(0, OWN);
+    restart().isEmpty();
+    upon(new EpochRecovered(0, 0), new Propose(1, X)).containsExactly(new Recovered(0));
+    upon(new StartEpoch(OWN), new StartEpoch(OWN))
+        .containsExactly(new NewLeader(OWN), new Init(OWN), proposal(1, 1, X));
+    assertThat(disk.writes()).isOne();
+  }
+
+  @Test
+  void aLaterEpochThatStartsAfterRecoverySkipsTheStoredOne() {
+    enter(0, OWN);
+    restart();
+    enter(1, OF_B).containsExactly(new Abort(1), new NewLeader(OF_B), new Init(OF_B));
   }
 
   @Test
   void departureASlotHasOneProposalInEachEpochThatThisProcessLeads() {
     enter(0, OWN);
-    upon(new Propose(1, X, false), new Propose(1, Y, false)).containsExactly(proposal(1, 1, X));
+    upon(new Propose(1, X), new Propose(1, Y)).containsExactly(proposal(1, 1, X));
     enter(1, OF_B).endsWith(new Init(OF_B));
-    upon(new Propose(2, Z, false)).isEmpty();
+    upon(new Propose(2, Z)).isEmpty();
     enter(2, OWN_AGAIN).endsWith(new Init(OWN_AGAIN), proposal(4, 1, X), proposal(4, 2, Z));
   }
 
   @Test
   void nothingIsProposedToAnAbortedEpochOrForAChosenSlot() {
     enter(0, OWN);
-    upon(new StartEpoch(OWN_AGAIN), new Propose(1, X, false)).containsExactly(new Abort(1));
-    upon(new EpochChosen(1, Y), new Aborted(1), new Propose(1, Z, false))
+    upon(new StartEpoch(OWN_AGAIN), new Propose(1, X)).containsExactly(new Abort(1));
+    upon(new EpochChosen(1, Y), new Aborted(1), new Propose(1, Z))
         .containsExactly(new Chosen(1, Y), new NewLeader(OWN_AGAIN), new Init(OWN_AGAIN));
   }
 
@@ -133,7 +151,8 @@ class LoggedLeaderDrivenConsensusTest extends LayerTest<LoggedLeaderDrivenConsen
     LongStream.rangeClosed(1, 129).forEach(slot -> decide(slot, X));
     enter(0, OF_B);
     assertThat(disk.eventsKept()).isEqualTo(2);
-    restart().endsWith(new Init(OF_B));
+    restart();
+    upon(new StartEpoch(OF_B)).endsWith(new Init(OF_B));
     upon(new EpochChosen(129, X), new EpochRecovered(128, 129))
         .endsWith(new Decide(129, X), new Recovered(128));
     assertThat(disk.writes()).isEqualTo(130);
@@ -165,10 +184,10 @@ class LoggedLeaderDrivenConsensusTest extends LayerTest<LoggedLeaderDrivenConsen
   private ListAssert<Object> restart() {
     return start(
         LoggedLeaderDrivenConsensus.create(
-            A, disk.store(), decisionDelay, neighbour(), neighbour()));
+            A, disk.store(), decisionDelay, neighbour(), neighbour()::tell));
   }
 
   private static Object proposal(long ets, long slot, Value value) {
-    return new LoggedEpochConsensus.Propose(ets, slot, value, false);
+    return new LoggedEpochConsensus.Propose(ets, slot, value);
   }
 }

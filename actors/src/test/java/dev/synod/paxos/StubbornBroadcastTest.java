@@ -32,4 +32,9 @@ class StubbornBroadcastTest extends LayerTest<StubbornBroadcast.Input> {
     upon(new Stop(TOPIC, List.of(B, C)))
         .containsExactly(new StubbornLinks.Stop(TOPIC, B), new StubbornLinks.Stop(TOPIC, C));
   }
+
+  @Test
+  void departureStopAllGoesDownToTheLinks() {
+    upon(new StubbornBroadcast.StopAll()).containsExactly(new StubbornLinks.StopAll());
+  }
 }

@@ -7,12 +7,8 @@ import static dev.synod.fixture.Cast.TUNING;
 
 import dev.synod.fixture.LayerTest;
 import dev.synod.paxos.EpochMessage.Read;
-import dev.synod.paxos.StubbornLinks.Arrived;
-import dev.synod.paxos.StubbornLinks.Deliver;
 import dev.synod.paxos.StubbornLinks.Send;
-import dev.synod.paxos.StubbornLinks.SendOnce;
 import dev.synod.paxos.StubbornLinks.Stop;
-import dev.synod.paxos.StubbornLinks.Transmit;
 import java.time.Duration;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -24,12 +20,13 @@ class StubbornLinksTest extends LayerTest<StubbornLinks.Input> {
 
   @BeforeEach
   void startLinks() {
-    start(StubbornLinks.create(TUNING, neighbour(), neighbour())).isEmpty();
+    start(StubbornLinks.create(TUNING.retransmitAfter(), TUNING.progressInterval(), link()))
+        .isEmpty();
   }
 
   @Test
   void transmitsAtOnceAndThenBacksOff() {
-    var transmit = new Transmit(B, FIRST);
+    var transmit = sent(B, FIRST);
     upon(new Send(TOPIC, B, FIRST)).containsExactly(transmit);
     for (long wait : new long[] {100, 200, 400, 800, 1000, 1000}) {
       after(Duration.ofMillis(wait - 1)).isEmpty();
@@ -49,27 +46,28 @@ class StubbornLinksTest extends LayerTest<StubbornLinks.Input> {
   @Test
   void departureStopRetiresOneTopicToOneProcess() {
     upon(new Send(TOPIC, B, FIRST), new Send(TOPIC, C, FIRST));
-    upon(new Send(new Topic("READ", 1), B, SECOND));
+    upon(new Send(Topic.write(1), B, SECOND));
     upon(new Stop(TOPIC, B)).isEmpty();
-    after(TUNING.retransmitAfter())
-        .containsExactly(new Transmit(C, FIRST), new Transmit(B, SECOND));
+    after(TUNING.retransmitAfter()).containsExactly(sent(C, FIRST), sent(B, SECOND));
   }
 
   @Test
   void aNewMessageSupersedesTheOldOneOfItsTopic() {
     upon(new Send(TOPIC, B, FIRST), new Send(TOPIC, B, SECOND));
-    after(Duration.ofSeconds(5)).containsOnly(new Transmit(B, SECOND));
+    after(Duration.ofSeconds(5)).containsOnly(sent(B, SECOND));
   }
 
   @Test
   void aReplyIsNeverRetransmitted() {
-    upon(new SendOnce(B, FIRST)).containsExactly(new Transmit(B, FIRST));
+    links().reply(B, FIRST);
+    then().containsExactly(sent(B, FIRST));
     after(Duration.ofSeconds(5)).isEmpty();
   }
 
   @Test
-  void repeatsAreDeliveredAgain() {
-    upon(new Arrived(FIRST), new Arrived(FIRST))
-        .containsExactly(new Deliver(FIRST), new Deliver(FIRST));
+  void departureStopAllRetiresEveryTransmission() {
+    upon(new Send(TOPIC, B, FIRST), new Send(Topic.write(1), C, SECOND));
+    upon(new StubbornLinks.StopAll()).isEmpty();
+    after(Duration.ofSeconds(5)).isEmpty();
   }
 }

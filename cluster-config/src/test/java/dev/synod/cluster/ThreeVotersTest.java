@@ -8,8 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.synod.cluster.Counter.Add;
 import dev.synod.cluster.Counter.Total;
-import dev.synod.cluster.internal.link.RemoteStatus;
-import dev.synod.cluster.internal.link.StatusPage;
 import dev.synod.machine.Applied;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
@@ -29,9 +27,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.pekko.actor.ExtendedActorSystem;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -219,32 +215,23 @@ class ThreeVotersTest {
 
   @Test
   void aStatusLargerThanAFrameArrivesWhole() {
-    List<GroupStatus> groups =
-        IntStream.range(1000, 2000)
-            .mapToObj(n -> n + "x".repeat(124))
-            .map(
-                name ->
-                    new GroupStatus(
-                        name,
-                        Optional.of("a"),
-                        1,
-                        2,
-                        3,
-                        Map.of("a", 0L, "b", 1L),
-                        4,
-                        Optional.of("p".repeat(500))))
-            .toList();
-    NodeStatus large = StatusPage.withGroups(nodes.synod("a").status(), groups);
-    var system = (ExtendedActorSystem) nodes.start("large", "synod.voters = null").classicSystem();
-    RemoteStatus.respond(system, () -> large);
-    var asker =
-        new RemoteStatus(
-            (ExtendedActorSystem) nodes.system("client").classicSystem(),
-            Map.of("large", nodes.address("large"))::get,
-            Runnable::run);
+    Synod large = nodes.start("large").synod("large");
+    nodes.start("asker", "synod.voters.large = \"%s\"".formatted(nodes.address("large")));
+    int nameBytes = 128;
+    long frame =
+        nodes
+            .system("large")
+            .settings()
+            .config()
+            .getBytes("pekko.remote.artery.advanced.maximum-frame-size");
+    for (int n = 0; n <= frame / nameBytes; n++) {
+      large.init("%0128d".formatted(n), new Counter());
+    }
 
-    assertThat(result(asker.of("large", TIMEOUT))).isEqualTo(large);
-    nodes.stop("large");
+    assertThat(result(nodes.synod("asker").statusOf("large", TIMEOUT)).groups())
+        .hasSizeGreaterThan((int) frame / nameBytes)
+        .isEqualTo(large.status().groups());
+    nodes.stop("large", "asker");
   }
 
   @Test

@@ -7,15 +7,14 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.synod.internal.protocol.Envelope;
+import dev.synod.internal.replication.CatchUpMessage;
 import dev.synod.internal.snapshot.SnapshotTransfer.Chunk;
-import dev.synod.paxos.CatchUpMessage;
 import dev.synod.paxos.EpochMessage.Accept;
 import dev.synod.paxos.EpochMessage.State;
 import dev.synod.paxos.EpochMessage.Write;
 import dev.synod.paxos.LoggedEpochChange.NewEpoch;
 import dev.synod.paxos.Message;
 import dev.synod.paxos.ProcessId;
-import dev.synod.paxos.Vote;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -65,7 +64,7 @@ class ReplicationTest {
   @Test
   void aVoterFarBehindLeadsOnceItHasASnapshotWhoseFirstSourceDies() {
     var story = Story.of(5);
-    story.drop(any(Write.class).to("b"), any(CatchUpMessage.class).to("b"));
+    story.drop(any(Write.class).to("b"), Traffic.catchUp().to("b"));
     story.writeLong("a", "", 50);
     story.run(ofSeconds(1));
     story.drop(any(Accept.class));
@@ -141,7 +140,7 @@ class ReplicationTest {
 
     assertThat(story.status("c").storageError().orElseThrow())
         .containsAnyOf("snapshot is missing", "Events are missing", "No value is stored");
-    assertThat(story.sent(any(Vote.class).from("c"))).isEmpty();
+    assertThat(story.sent(Traffic.votes().from("c"))).isEmpty();
   }
 
   @Test

@@ -249,7 +249,7 @@ class SafetyHazardsTest {
     var second = story.ask("b", "v2");
     story.run(ofSeconds(5));
     assertThat(second).isNotCompleted();
-    assertThat(story.sent(any(Vote.class).from("c"))).isEmpty();
+    assertThat(story.sent(Traffic.votes().from("c"))).isEmpty();
     assertThat(story.status("c").problem().orElseThrow()).contains("replaceVoter(\"c\")");
 
     story.start("a");
@@ -269,7 +269,7 @@ class SafetyHazardsTest {
     story.run(ofSeconds(2));
     story.write("a", "v1");
     story.run(ofSeconds(1));
-    assertThat(story.sent(any(Vote.class).from("c"))).isEmpty();
+    assertThat(story.sent(Traffic.votes().from("c"))).isEmpty();
 
     story.heal();
     story.awaitVoting("c");

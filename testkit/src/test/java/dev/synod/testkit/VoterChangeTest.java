@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.synod.internal.membership.discovery.Hello;
 import dev.synod.internal.protocol.Envelope;
-import dev.synod.internal.replication.CatchUpMessage;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.paxos.EpochMessage.Accept;
 import dev.synod.paxos.EpochMessage.Write;
@@ -181,7 +180,7 @@ class VoterChangeTest {
     add("x");
     Envelope stale = firstCaughtUpHelloFrom("x");
     remove("x");
-    story.drop(any(CatchUpMessage.class).to("x"));
+    story.drop(Traffic.catchUp().to("x"));
     story.write("a", "missed");
     var adding = story.call("a", a -> a.addVoter("x", "x", Story.PATIENCE));
     story.await("x is joining", () -> story.status("a").changingTo().contains("x"));

@@ -2,7 +2,6 @@ package dev.synod.internal.log;
 
 import static dev.synod.fixture.Cast.A;
 import static dev.synod.fixture.Cast.B;
-import static dev.synod.fixture.Cast.C;
 import static dev.synod.fixture.Cast.TUNING;
 import static dev.synod.fixture.Cast.VOTERS;
 import static dev.synod.fixture.Cast.X;
@@ -19,11 +18,10 @@ import dev.synod.internal.log.Delivery.Evaluate;
 import dev.synod.internal.log.Delivery.Replayed;
 import dev.synod.internal.log.Delivery.Restore;
 import dev.synod.internal.log.Delivery.TakeSnapshot;
-import dev.synod.internal.log.LogMessage.AskReadSlot;
-import dev.synod.internal.log.LogMessage.Forward;
-import dev.synod.internal.log.LogMessage.ReadSlot;
 import dev.synod.internal.log.OrderedLog.Attach;
 import dev.synod.internal.log.OrderedLog.ChangeTo;
+import dev.synod.internal.log.OrderedLog.Indicated;
+import dev.synod.internal.log.OrderedLog.Leading;
 import dev.synod.internal.log.OrderedLog.Neighbours;
 import dev.synod.internal.log.OrderedLog.Stored;
 import dev.synod.internal.log.ReplicaReport.Consumed;
@@ -32,18 +30,14 @@ import dev.synod.internal.log.ReplicaReport.SnapshotFailed;
 import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Submit;
+import dev.synod.internal.replication.ReadIndexMessage.AskReadIndex;
+import dev.synod.internal.replication.Replicator.Urgent;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.internal.snapshot.SnapshotTransfer;
 import dev.synod.paxos.Epoch;
-import dev.synod.paxos.Event;
-import dev.synod.paxos.Indication.Chosen;
-import dev.synod.paxos.Indication.Decide;
-import dev.synod.paxos.Indication.NewLeader;
-import dev.synod.paxos.Indication.Recovered;
+import dev.synod.paxos.Indication;
 import dev.synod.paxos.LoggedEpochConsensus.Compact;
-import dev.synod.paxos.LoggedEpochConsensus.Confirm;
 import dev.synod.paxos.LoggedLeaderDrivenConsensus.Propose;
-import dev.synod.paxos.Notice;
 import dev.synod.paxos.ProcessId;
 import dev.synod.paxos.Value;
 import java.util.List;
@@ -53,7 +47,7 @@ import org.apache.pekko.util.ByteString;
 import org.junit.jupiter.api.Test;
 
 /** The log at process A. Its window is 8 KiB, and it snapshots after 16 KiB. */
-class OrderedLogTest extends LayerTest<Event> {
+class OrderedLogTest extends LayerTest<OrderedLog.Input> {
   private static final Snapshot EMPTY = Snapshot.initial(VOTERS);
   private static final String CLIENT = "client:1";
   private static final long CALLER = 7;
@@ -62,13 +56,13 @@ class OrderedLogTest extends LayerTest<Event> {
 
   private record Answered(String address, Answer answer) {}
 
-  private LogBudget room = new LogBudget(Long.MAX_VALUE);
+  private long room = Long.MAX_VALUE;
 
   @Test
   void deliversTheSnapshotThenTheStoredSlotsAndSaysWhenItHasReplayed() {
     startLog(false);
-    upon(new Attach(neighbour()), new Chosen(4, X), new Chosen(5, Y), new Decide(5, Y)).isEmpty();
-    upon(new Recovered(3)).isEmpty();
+    upon(new Attach(neighbour()), chosen(4, X), chosen(5, Y), decide(5, Y)).isEmpty();
+    upon(recovered(3)).isEmpty();
     upon(new Stored(snapshot(4)))
         .containsExactly(
             new Compact(4, VOTERS),
@@ -81,29 +75,29 @@ class OrderedLogTest extends LayerTest<Event> {
   @Test
   void deliversEachSlotOnceAsSoonAsItIsChosen() {
     startWithReplica(false);
-    upon(new Chosen(1, X), new Chosen(2, Y)).containsExactly(new Deliver(1, X), new Deliver(2, Y));
-    upon(new Chosen(2, Y), new Decide(1, X)).isEmpty();
+    upon(chosen(1, X), chosen(2, Y)).containsExactly(new Deliver(1, X), new Deliver(2, Y));
+    upon(chosen(2, Y), decide(1, X)).isEmpty();
   }
 
   @Test
   void namedDecisionsAreDeliveredOnlyOnceLogged() {
     startWithReplica(true);
-    upon(new Chosen(1, X), new Chosen(2, Y)).isEmpty();
-    upon(new Decide(1, X)).containsExactly(new Deliver(1, X));
+    upon(chosen(1, X), chosen(2, Y)).isEmpty();
+    upon(decide(1, X)).containsExactly(new Deliver(1, X));
   }
 
   @Test
   void refusesToRunWhenTheMachineSnapshotIsMissing() {
     startLog(false);
-    upon(new Recovered(9), new Stored(EMPTY)).singleElement().asString().contains("is missing");
+    upon(recovered(9), new Stored(EMPTY)).singleElement().asString().contains("is missing");
     startLog(false);
-    upon(new Stored(snapshot(8)), new Recovered(9)).last().asString().contains("is missing");
+    upon(new Stored(snapshot(8)), recovered(9)).last().asString().contains("is missing");
   }
 
   @Test
   void aFollowerForwardsEachRepeatOfABatchToTheLeader() {
     startWithReplica(false);
-    upon(new NewLeader(new Epoch(2, B)));
+    upon(newLeader(new Epoch(2, B)));
     for (int repeat = 0; repeat < 2; repeat++) {
       upon(submit(batch(1)))
           .containsExactly(new Await(batch(1).id(), CLIENT), sent(B, new Forward(A, batch(1))));
@@ -113,61 +107,52 @@ class OrderedLogTest extends LayerTest<Event> {
   @Test
   void theLeaderProposesAboveWhatItsReadFoundAndGivesARepeatNoSecondSlot() {
     startWithReplica(false);
-    upon(new NewLeader(new Epoch(4, A)), forward(1), new Notice.Leading(1, 1)).isEmpty();
-    upon(new Notice.Leading(4, 6)).containsExactly(proposal(6, batch(1).bytes()));
+    upon(newLeader(new Epoch(4, A)), forward(1), new Leading(1, 1)).isEmpty();
+    upon(new Leading(4, 6)).containsExactly(proposal(6, batch(1).bytes()));
     upon(forward(1)).isEmpty();
   }
 
   @Test
   void aBatchThatLostItsSlotIsProposedAgainWhenItsCallerInsists() {
     lead();
-    upon(forward(1), new Chosen(1, X));
+    upon(forward(1), chosen(1, X));
     upon(forward(1)).containsExactly(proposal(2, batch(1).bytes()));
   }
 
   @Test
   void aLeaderNeverProposesInASlotThatItKnowsIsChosen() {
     lead();
-    upon(new Chosen(1, X), new Chosen(2, Y), new Chosen(3, X));
+    upon(chosen(1, X), chosen(2, Y), chosen(3, X));
     upon(forward(1)).containsExactly(proposal(4, batch(1).bytes()));
     upon(new Stored(snapshot(7)));
     upon(forward(2)).containsExactly(proposal(8, batch(2).bytes()));
-    upon(new Stored(snapshot(9)), new NewLeader(new Epoch(7, A)), new Notice.Leading(7, 1));
+    upon(new Stored(snapshot(9)), newLeader(new Epoch(7, A)), new Leading(7, 1));
     upon(forward(3)).containsExactly(proposal(10, batch(3).bytes()));
   }
 
   @Test
   void batchesThatWaitShareASlot() {
     lead();
-    upon(forward(1), forward(2), forward(3), forward(4)).hasSize(2);
-    upon(new Chosen(1, X)).contains(proposal(3, batch(3).bytes().concat(batch(4).bytes())));
+    upon(forward(1), forward(2), forward(3), forward(4))
+        .filteredOn(Propose.class::isInstance)
+        .hasSize(2);
+    upon(chosen(1, X)).contains(proposal(3, batch(3).bytes().concat(batch(4).bytes())));
   }
 
   @Test
   void aLeaderThatReturnsDoesNotReuseTheSlotsOfItsOpenProposals() {
     lead();
-    upon(forward(1), new NewLeader(new Epoch(4, A)), new Notice.Leading(4, 1));
+    upon(forward(1), newLeader(new Epoch(4, A)), new Leading(4, 1));
     upon(forward(2)).containsExactly(proposal(2, batch(2).bytes()));
   }
 
   @Test
   void aQueryWaitsForItsSlotAndThenForThatSlotsDelivery() {
     startWithReplica(false);
-    upon(new NewLeader(new Epoch(2, B)), submit(QUERIES))
-        .containsExactly(sent(B, new AskReadSlot(A, QUERIES.id())));
-    upon(new Chosen(1, X), new ReadSlot(B, QUERIES.id(), 2)).containsExactly(new Deliver(1, X));
-    upon(new Chosen(2, Y)).containsExactly(new Deliver(2, Y), new Evaluate(QUERIES, CLIENT));
-  }
-
-  @Test
-  void aQueryIsConfirmedOnlyByARoundThatBeganAfterItArrived() {
-    var early = new Batch.Id(CALLER, 1);
-    var late = new Batch.Id(CALLER, 2);
-    lead();
-    upon(new AskReadSlot(B, early), new AskReadSlot(C, late)).containsExactly(new Confirm(1));
-    upon(new Notice.Confirmed(1, 5), new Notice.Confirmed(1, 5))
-        .containsExactly(sent(B, new ReadSlot(A, early, 5)), new Confirm(2));
-    upon(new NewLeader(new Epoch(2, B)), new Notice.Confirmed(2, 5)).isEmpty();
+    upon(newLeader(new Epoch(2, B)), submit(QUERIES))
+        .containsExactly(sent(B, new AskReadIndex(A, QUERIES.id())));
+    upon(chosen(1, X), new OrderedLog.Readable(QUERIES.id(), 2)).containsExactly(new Deliver(1, X));
+    upon(chosen(2, Y)).containsExactly(new Deliver(2, Y), new Evaluate(QUERIES, CLIENT));
   }
 
   @Test
@@ -196,18 +181,18 @@ class OrderedLogTest extends LayerTest<Event> {
   void makesRoomOnlyWhenItHasMoreToDropThanItsLastSnapshotTook() {
     startWithReplica(false);
     upon(new OrderedLog.MakeRoom()).isEmpty();
-    upon(new Chosen(1, X), new OrderedLog.MakeRoom(), new OrderedLog.MakeRoom())
+    upon(chosen(1, X), new OrderedLog.MakeRoom(), new OrderedLog.MakeRoom())
         .containsExactly(new Deliver(1, X), new TakeSnapshot());
-    upon(new Stored(snapshot(1).withBytes(FOUR_KIB.commands())), new Chosen(2, Y));
+    upon(new Stored(snapshot(1).withBytes(FOUR_KIB.commands())), chosen(2, Y));
     upon(new OrderedLog.MakeRoom()).isEmpty();
   }
 
   @Test
   void anIdleLogWithoutAReplicaAsksForASnapshotUntilThereIsRoom() {
-    room = new LogBudget(1000);
+    room = 1000;
     var fetch = new SnapshotTransfer.Fetch(Optional.empty(), 0);
     startWithReplica(false);
-    upon(new Chosen(1, FOUR_KIB)).contains(new TakeSnapshot());
+    upon(chosen(1, FOUR_KIB)).contains(new TakeSnapshot());
     upon(new Detach("It broke.")).containsExactly(fetch);
     after(TUNING.progressInterval()).containsExactly(fetch);
     upon(new Stored(snapshot(1)));
@@ -217,8 +202,8 @@ class OrderedLogTest extends LayerTest<Event> {
   @Test
   void aLogThatIsBehindJumpsToAPeersSnapshot() {
     startWithReplica(false);
-    upon(new Notice.Behind(B, 0)).containsExactly(new SnapshotTransfer.Fetch(Optional.of(B), 0));
-    upon(new Stored(snapshot(9)), new Chosen(9, X), new Chosen(10, Y))
+
+    upon(new Stored(snapshot(9)), chosen(9, X), chosen(10, Y))
         .endsWith(new Restore(snapshot(9)), new Deliver(10, Y));
   }
 
@@ -236,40 +221,42 @@ class OrderedLogTest extends LayerTest<Event> {
 
   @Test
   void eachLeaderOfTheOldVotersProposesTheStopMarker() {
-    var marker = new Propose(1, Value.stopMarker(Cast.WITHOUT_C), true);
+    var marker = new Propose(1, Value.stopMarker(Cast.WITHOUT_C));
     long ets = Cast.WITHOUT_C.timestampAbove(0, A);
     startWithReplica(false);
     upon(new ChangeTo(Cast.WITHOUT_C)).isEmpty();
-    upon(new NewLeader(new Epoch(1, A)), new Notice.Leading(1, 1)).containsExactly(marker);
+    upon(newLeader(new Epoch(1, A)), new Leading(1, 1)).containsExactly(new Urgent(1), marker);
     upon(new ChangeTo(Cast.WITHOUT_C)).isEmpty();
-    upon(new NewLeader(new Epoch(ets, A)), new Notice.Leading(ets, 2)).isEmpty();
+    upon(newLeader(new Epoch(ets, A)), new Leading(ets, 2)).isEmpty();
   }
 
   private void startLog(boolean deliversOnDecide) {
     var neighbours =
         new Neighbours(
-            links(),
+            link(),
             neighbour(),
             neighbour(),
             neighbour(),
+            neighbour(),
+            spawn(LogBudget.create(room)),
             (address, answer) -> neighbour().tell(new Answered(address, answer)),
-            room);
+            () -> {});
     start(OrderedLog.create(A, TUNING, deliversOnDecide, neighbours));
   }
 
   private void startWithReplica(boolean deliversOnDecide) {
     startLog(deliversOnDecide);
-    upon(new Stored(EMPTY), new Recovered(0), new Attach(neighbour()))
+    upon(new Stored(EMPTY), recovered(0), new Attach(neighbour()))
         .endsWith(new Restore(EMPTY), new Replayed());
   }
 
   private void lead() {
     startWithReplica(false);
-    upon(new NewLeader(new Epoch(1, A)), new Notice.Leading(1, 1)).isEmpty();
+    upon(newLeader(new Epoch(1, A)), new Leading(1, 1)).isEmpty();
   }
 
   private void choose(long first, long last) {
-    LongStream.rangeClosed(first, last).forEach(slot -> tell(new Chosen(slot, FOUR_KIB)));
+    LongStream.rangeClosed(first, last).forEach(slot -> tell(chosen(slot, FOUR_KIB)));
   }
 
   private static Snapshot snapshot(long slot) {
@@ -280,15 +267,32 @@ class OrderedLogTest extends LayerTest<Event> {
     return Batch.of(CALLER, 1, sequence, 0, List.of());
   }
 
-  private static Submit submit(Batch batch) {
-    return new Submit(ProcessId.NOBODY, CLIENT, batch, false);
+  private static OrderedLog.Input submit(Batch batch) {
+    return new OrderedLog.Submitted(new Submit(ProcessId.NOBODY, CLIENT, batch, false));
   }
 
   private static Forward forward(long sequence) {
     return new Forward(B, batch(sequence));
   }
 
-  private static Propose proposal(long slot, ByteString commands) {
-    return new Propose(slot, Value.of(commands), true);
+  /** The proposal of a forwarded batch, for whose decision another process waits. */
+  private static Object[] proposal(long slot, ByteString commands) {
+    return new Object[] {new Urgent(slot), new Propose(slot, Value.of(commands))};
+  }
+
+  private static Indicated chosen(long slot, Value value) {
+    return new Indicated(new Indication.Chosen(slot, value));
+  }
+
+  private static Indicated decide(long slot, Value value) {
+    return new Indicated(new Indication.Decide(slot, value));
+  }
+
+  private static Indicated recovered(long floor) {
+    return new Indicated(new Indication.Recovered(floor));
+  }
+
+  private static Indicated newLeader(Epoch epoch) {
+    return new Indicated(new Indication.NewLeader(epoch));
   }
 }

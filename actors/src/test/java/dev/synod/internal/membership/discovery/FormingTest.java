@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.synod.fixture.LayerTest;
 import dev.synod.fixture.TestDisk;
 import dev.synod.fixture.TestDisk.Fate;
-import dev.synod.internal.membership.ChangeProgress;
 import dev.synod.internal.membership.NodeSettings;
 import dev.synod.internal.protocol.Envelope;
 import java.time.Duration;
@@ -158,9 +157,7 @@ class FormingTest extends LayerTest<MembershipInput> {
     configured.forEach(voter -> voters.put(voter, voter));
     var settings = new NodeSettings(Optional.of(id), id, voters, TUNING);
     var peers = new Peers(settings, () -> now(), this::carry);
-    var host =
-        new VoterMembership.Host(
-            peers, random.nextLong(), random::nextLong, () -> ChangeProgress.NONE, () -> {});
+    var host = new VoterMembership.Host(peers, random.nextLong(), random::nextLong, view -> {});
     directories.put(id, peers);
     nodes.put(id, spawn(VoterMembership.create(host, diskOf(id).store())));
   }

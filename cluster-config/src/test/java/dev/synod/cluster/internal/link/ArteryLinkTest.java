@@ -4,34 +4,35 @@ import static dev.synod.cluster.Nodes.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.synod.cluster.Nodes;
+import dev.synod.cluster.Synod;
 import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Envelope;
 import dev.synod.paxos.ProcessId;
+import dev.synod.status.NodeStatus;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The link alone, between systems that run no node. */
+/** The link alone, sending to a voter that counts what comes from another cluster. */
 class ArteryLinkTest {
   private static final Envelope ENVELOPE =
       new Envelope(1, "group", new Answer.Expired(ProcessId.NOBODY, 1));
 
-  private final Queue<Envelope> received = new ConcurrentLinkedQueue<>();
   private Nodes nodes;
   private ArteryLink link;
 
   @BeforeEach
   void start(@TempDir Path root) {
-    nodes = new Nodes(root, "synod.voters = null");
-    link = new ArteryLink(start("sender"));
-    new ArteryLink(start("peer")).listen(received::add);
+    nodes = new Nodes(root, "", "peer");
+    link =
+        new ArteryLink(
+            (ExtendedActorSystem) nodes.start("sender", "synod.voters = null").classicSystem());
+    startPeer();
   }
 
   @AfterEach
@@ -39,17 +40,22 @@ class ArteryLinkTest {
     nodes.close();
   }
 
-  private ExtendedActorSystem start(String name) {
-    return (ExtendedActorSystem) nodes.start(name, "").classicSystem();
+  private void startPeer() {
+    nodes.start("peer", "");
+    eventually().until(() -> peer().ready());
+  }
+
+  private NodeStatus peer() {
+    return Synod.get(nodes.system("peer")).status();
   }
 
   private void sendUntilItArrives() {
-    received.clear();
+    long before = peer().droppedMessages();
     eventually()
         .untilAsserted(
             () -> {
               link.send(nodes.address("peer"), ENVELOPE);
-              assertThat(received).contains(ENVELOPE);
+              assertThat(peer().droppedMessages()).isGreaterThan(before);
             });
   }
 
@@ -74,7 +80,7 @@ class ArteryLinkTest {
     sendUntilItArrives();
 
     nodes.stop("peer");
-    new ArteryLink(start("peer")).listen(received::add);
+    startPeer();
 
     sendUntilItArrives();
   }

@@ -1,0 +1,150 @@
+package dev.synod.internal.replication;
+
+import static dev.synod.fixture.Cast.A;
+import static dev.synod.fixture.Cast.B;
+import static dev.synod.fixture.Cast.C;
+import static dev.synod.fixture.Cast.TUNING;
+import static dev.synod.fixture.Cast.VOTERS;
+import static dev.synod.fixture.Cast.X;
+import static dev.synod.fixture.Cast.Y;
+import static dev.synod.fixture.Cast.valueWith;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.synod.fixture.LayerTest;
+import dev.synod.internal.replication.CatchUp.Compacted;
+import dev.synod.internal.replication.CatchUp.Indicated;
+import dev.synod.internal.replication.CatchUp.Noticed;
+import dev.synod.internal.replication.CatchUpMessage.AskDecided;
+import dev.synod.internal.replication.CatchUpMessage.Forgotten;
+import dev.synod.internal.replication.CatchUpMessage.Progress;
+import dev.synod.internal.replication.Replicator.Reached;
+import dev.synod.paxos.Indication;
+import dev.synod.paxos.LoggedEpochConsensus.Learn;
+import dev.synod.paxos.Notice;
+import dev.synod.paxos.ProcessId;
+import dev.synod.paxos.Value;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Catch-up at process A. */
+class CatchUpTest extends LayerTest<CatchUp.Input> {
+  private record SnapshotWanted(ProcessId peer, long after) {}
+
+  private final List<Boolean> caughtUp = new ArrayList<>();
+
+  @BeforeEach
+  void recoverAnEmptyLog() {
+    restart();
+    upon(new Indicated(new Indication.Recovered(0))).isEmpty();
+  }
+
+  @Test
+  void departureProgressIsComparedAtAFlatRate() {
+    var progress = new Progress(A, 0, true);
+    for (int second = 0; second < 20; second++) {
+      after(TUNING.progressInterval()).containsExactly(sent(B, progress), sent(C, progress));
+    }
+  }
+
+  @Test
+  void peersThatAreLevelAreAnsweredOnceAndThenOnlyReminded() {
+    var level = new Progress(A, 0, false);
+    upon(new Progress(B, 0, true), new Progress(C, 0, false))
+        .containsExactly(new Reached(B, 0), sent(B, level), new Reached(C, 0));
+    for (int second = 1; second < 10; second++) {
+      after(TUNING.progressInterval()).isEmpty();
+    }
+    after(TUNING.progressInterval()).containsExactly(sent(B, level), sent(C, level));
+    upon(chosen(1, X), new Progress(C, 1, false));
+    after(TUNING.progressInterval()).containsExactly(sent(B, new Progress(A, 1, true)));
+  }
+
+  @Test
+  void asksOnePeerAtATimeAndPageAfterPage() {
+    upon(new Progress(B, 3, true), new Progress(C, 3, true))
+        .containsExactly(new Reached(B, 3), sent(B, new AskDecided(A, 0)), new Reached(C, 3));
+    after(TUNING.retransmitAfter()).isEmpty();
+    upon(new Progress(C, 3, true)).endsWith(sent(C, new AskDecided(A, 0)));
+    upon(learnedFromC(0), missingFromC(0)).as("a page beyond a gap").containsExactly(toldC(0));
+    upon(learnedFromC(1), missingFromC(1)).containsExactly(toldC(1), sent(C, new AskDecided(A, 1)));
+    upon(learnedFromC(3)).containsExactly(toldC(3));
+  }
+
+  @Test
+  void servesOnlyWhatIsChosenAndTellsTheReplicatorHowFarTheAskerIs() {
+    upon(chosen(1, X), new AskDecided(C, 0), new AskDecided(C, 1))
+        .containsExactly(
+            new Reached(C, 0), sent(C, new Learn(A, 0, List.of(X), 1)), new Reached(C, 1));
+  }
+
+  @Test
+  void servesAPageThatFitsOneMessage() {
+    Value large = valueWith("v".repeat(1024));
+    upon(chosen(1, X), chosen(2, large), chosen(3, large));
+    upon(new AskDecided(C, 0)).endsWith(sent(C, new Learn(A, 0, List.of(X, large), 3)));
+    upon(new AskDecided(C, 2)).endsWith(sent(C, new Learn(A, 2, List.of(large), 3)));
+  }
+
+  @Test
+  void belowTheFloorThereIsOnlyTheSnapshot() {
+    upon(new Forgotten(C, 9)).containsExactly(new SnapshotWanted(C, 0));
+    upon(new Compacted(9), new Forgotten(C, 9), chosen(10, Y)).isEmpty();
+    upon(new AskDecided(B, 8)).endsWith(sent(B, new Forgotten(A, 9)));
+    upon(new AskDecided(B, 9)).endsWith(sent(B, new Learn(A, 9, List.of(Y), 10)));
+  }
+
+  @Test
+  void aSnapshotKeepsTheSlotsAboveIt() {
+    upon(chosen(1, X), chosen(2, Y), new Compacted(1));
+    upon(new AskDecided(B, 0)).endsWith(sent(B, new Forgotten(A, 1)));
+    upon(new AskDecided(B, 1)).endsWith(sent(B, new Learn(A, 1, List.of(Y), 2)));
+  }
+
+  @Test
+  void aLogThatIsStillBeingReadComparesWithNobody() {
+    restart();
+    upon(chosen(1, X), new Progress(B, 3, true), new AskDecided(C, 0), new Forgotten(C, 9))
+        .isEmpty();
+    after(TUNING.progressInterval()).isEmpty();
+  }
+
+  @Test
+  void itIsCaughtUpOnceAPeerHasReportedAndNoneIsAhead() {
+    upon(chosen(1, X), new Progress(B, 2, false));
+    assertThat(caughtUp).isEmpty();
+    upon(chosen(2, Y));
+    assertThat(caughtUp).containsExactly(true);
+    upon(new Progress(C, 3, false));
+    assertThat(caughtUp).containsExactly(true, false);
+  }
+
+  private void restart() {
+    var neighbours =
+        new CatchUp.Neighbours(
+            link(),
+            neighbour(),
+            (peer, after) -> neighbour().tell(new SnapshotWanted(peer, after)),
+            progress -> {},
+            caughtUp::add);
+    start(CatchUp.create(A, TUNING, () -> now(), neighbours));
+    upon(new CatchUp.Members(VOTERS.voters()));
+  }
+
+  private static Indicated chosen(long slot, Value value) {
+    return new Indicated(new Indication.Chosen(slot, value));
+  }
+
+  private static Noticed learnedFromC(long through) {
+    return new Noticed(new Notice.Learned(C, through));
+  }
+
+  private static Noticed missingFromC(long after) {
+    return new Noticed(new Notice.Missing(C, after));
+  }
+
+  private static Object toldC(long decided) {
+    return sent(C, new Progress(A, decided, false));
+  }
+}
