@@ -189,7 +189,8 @@ class EventualLeaderDetectorTest extends LayerTest<EventualLeaderDetector.Input>
         self, spawn(EventualLeaderDetector.create(host(self), VOTERS, this::carry, subscriber)));
   }
 
-  private void carry(ProcessId to, Heartbeat heartbeat) {
+  private void carry(ProcessId to, Message message) {
+    var heartbeat = (Heartbeat) message;
     heartbeats++;
     if (detectors.containsKey(to) && !cut.contains(new Link(heartbeat.sender(), to))) {
       detectors.get(to).tell(heartbeat);

@@ -12,7 +12,6 @@ import dev.synod.internal.log.ReplicaReport;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.internal.snapshot.SnapshotKeeper;
 import dev.synod.paxos.Configuration;
-import dev.synod.paxos.Event;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -35,9 +34,9 @@ public final class Replica {
   private static final int MACHINE_VERSION = 1;
 
   /** The next step of a snapshot or a restore. */
-  private record Resume(Runnable step) implements Event {}
+  private record Resume(Runnable step) {}
 
-  private final ActorContext<Event> context;
+  private final ActorContext<Object> context;
   private final ReplicaHost host;
   private final ActorRef<ReplicaReport> log;
   private final RunningMachine<?, ?, ?> machine;
@@ -60,13 +59,13 @@ public final class Replica {
       ReplicaHost host,
       ActorRef<ReplicaReport> log,
       ActorRef<SnapshotKeeper.Input> keeper) {
-    return Behaviors.<Event>setup(
+    return Behaviors.<Object>setup(
             context -> new Replica(context, machine, host, log, keeper).running())
         .narrow();
   }
 
   private Replica(
-      ActorContext<Event> context,
+      ActorContext<Object> context,
       HostedMachine<?, ?, ?> hosted,
       ReplicaHost host,
       ActorRef<ReplicaReport> log,
@@ -76,7 +75,7 @@ public final class Replica {
     this.log = log;
     machine = new RunningMachine<>(hosted, host.codec());
     applier = new Applier(host, machine);
-    ActorRef<Event> self = context.getSelf();
+    ActorRef<Object> self = context.getSelf();
     Executor later = step -> self.tell(new Resume(step));
     Serialization serialization = SerializationExtension.get(context.getSystem());
     snapshotter = new Snapshotter(host, machine, applier, serialization, keeper, later);
@@ -84,15 +83,15 @@ public final class Replica {
     host.gauges().problem(Optional.empty());
   }
 
-  private Behavior<Event> running() {
-    return Behaviors.receive(Event.class)
+  private Behavior<Object> running() {
+    return Behaviors.receive(Object.class)
         .onMessage(Delivery.class, delivery -> work(() -> waiting.add(delivery)))
         .onMessage(Resume.class, resume -> work(resume.step()))
         .build();
   }
 
   /** A replica that cannot take a step stops for good. The voter goes on without it. */
-  private Behavior<Event> work(Runnable step) {
+  private Behavior<Object> work(Runnable step) {
     try {
       step.run();
       while (!waiting.isEmpty() && !snapshotter.isBusy() && !restorer.isBusy()) {
@@ -107,7 +106,7 @@ public final class Replica {
     }
   }
 
-  private Behavior<Event> stop(Throwable cause) {
+  private Behavior<Object> stop(Throwable cause) {
     String failed = restorer.isBusy() ? "restore the snapshot of" : "apply";
     String reason = "It cannot %s slot %d: %s".formatted(failed, attempted, cause);
     LOG.error("The replica of \"{}\" has stopped. {}", host.group(), reason, cause);
