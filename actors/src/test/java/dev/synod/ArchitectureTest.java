@@ -14,8 +14,8 @@ class ArchitectureTest {
   private static final List<List<String>> LEVELS =
       List.of(
           List.of("internal", "machine", "status"),
-          List.of("internal.storage", "internal.digest"),
           List.of("paxos"),
+          List.of("internal.storage", "internal.digest"),
           List.of("internal.protocol"),
           List.of("internal.client", "internal.membership", "internal.replication"),
           List.of("internal.snapshot"),

@@ -89,7 +89,7 @@ class OrderedLogTest extends LayerTest<OrderedLog.Input> {
   @Test
   void refusesToRunWhenTheMachineSnapshotIsMissing() {
     startLog(false);
-    upon(recovered(9), new Stored(EMPTY)).singleElement().asString().contains("is missing");
+    upon(recovered(9), new Stored(EMPTY)).last().asString().contains("is missing");
     startLog(false);
     upon(new Stored(snapshot(8)), recovered(9)).last().asString().contains("is missing");
   }

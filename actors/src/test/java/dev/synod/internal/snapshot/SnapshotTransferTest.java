@@ -20,7 +20,6 @@ import dev.synod.internal.snapshot.SnapshotTransfer.Fetch;
 import dev.synod.internal.snapshot.SnapshotTransfer.Offer;
 import dev.synod.internal.snapshot.SnapshotTransfer.Replace;
 import dev.synod.paxos.ProcessId;
-import dev.synod.paxos.StubbornLinks.SendOnce;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -243,7 +242,7 @@ class SnapshotTransferTest extends LayerTest<SnapshotTransfer.Input> {
 
   private void collect() {
     for (Object told : heard()) {
-      if (told instanceof SendOnce sent) {
+      if (told instanceof Sent sent) {
         asked.add((AskChunk) sent.message());
       } else {
         kept.add((SnapshotKeeper.Input) told);
