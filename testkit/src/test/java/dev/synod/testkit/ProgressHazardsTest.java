@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.synod.internal.log.Forward;
 import dev.synod.internal.membership.discovery.Hello;
 import dev.synod.internal.protocol.Submit;
+import dev.synod.internal.replication.ReadIndexMessage.EpochConfirmed;
 import dev.synod.paxos.EpochMessage.Accept;
 import dev.synod.paxos.EpochMessage.Decided;
 import dev.synod.paxos.EpochMessage.State;
@@ -133,7 +134,7 @@ class ProgressHazardsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(classes = {State.class, Accept.class, Vouch.class})
+  @ValueSource(classes = {State.class, Accept.class, EpochConfirmed.class})
   void aLostReplyIsGivenAgain(Class<?> reply) {
     var story = Story.of(3);
     story.drop(any(reply));

@@ -4,6 +4,7 @@ import static dev.synod.testkit.Traffic.any;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.synod.internal.replication.ReadIndexMessage.EpochConfirmed;
 import dev.synod.journal.internal.disk.Faults;
 import dev.synod.paxos.EpochMessage.Accept;
 import dev.synod.paxos.EpochMessage.Decided;
@@ -45,7 +46,7 @@ class QueryTest {
   @Test
   void heartbeatsDoNotConfirmAQuery() {
     var story = Story.of(3);
-    story.drop(any(Vouch.class));
+    story.drop(any(EpochConfirmed.class));
     var query = story.query("a");
     story.run(ofSeconds(5));
 
@@ -61,7 +62,7 @@ class QueryTest {
     story.crash("a");
     story.hold(any(Accept.class).to("b"));
     var query = story.query("b");
-    story.awaitSent(any(Vouch.class).to("b"));
+    story.awaitSent(any(EpochConfirmed.class).to("b"));
     story.run(ofSeconds(1));
     assertThat(query).isNotDone();
     story.release();

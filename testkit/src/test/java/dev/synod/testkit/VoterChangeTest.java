@@ -202,7 +202,7 @@ class VoterChangeTest {
 
   private Envelope firstCaughtUpHelloFrom(String id) {
     return story
-        .envelopes(any(Hello.class).from(id).where(hello -> hello.readiness().caughtUp()))
+        .envelopes(any(Hello.class).from(id).where(hello -> hello.progress().caughtUp()))
         .get(0);
   }
 
