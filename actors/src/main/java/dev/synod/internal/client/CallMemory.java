@@ -31,7 +31,7 @@ public final class CallMemory {
     requestIds = new Budget(bytes / 4);
     pendingCalls = new Budget(Math.max(bytes / 2, oneMachine + oneMachine / 2));
     expectedReplies = new ReplyCredit(bytes / 4);
-    maxUndelivered = bytes + bytes / 2;
+    maxUndelivered = 2 * bytes - bytes / 4;
   }
 
   /** By name, so that a replica which starts again takes the place of the one before. */

@@ -31,14 +31,14 @@ public final class ReplyCache {
   }
 
   /**
-   * Adds or replaces a value, or returns false and leaves the old one. What is owed may take twice
-   * the limit, since the replies to commands can be neither put off nor made again.
+   * Adds or replaces a value, or returns false and leaves the old one. What is owed may go well
+   * past the limit, since the replies to commands can be neither put off nor made again.
    */
   public synchronized boolean put(Key key, Object value, long bytes, boolean isOwed) {
     forgetSilentCallers();
     Held old = owed.get(key);
     long others = owedBytes - (old == null ? 0 : old.bytes());
-    if (others + bytes > (isOwed ? 2 * limit : limit)) {
+    if (others + bytes > (isOwed ? 3 * limit + limit / 2 : limit)) {
       return false;
     }
     remove(key);

@@ -160,8 +160,8 @@ class MachineClientTest extends LayerTest<Object> implements Replicas {
     then().containsExactly(new Sent("b", 2, 8));
     var large = new Outcome.Returned("done", 16 << 20);
     client.deliver(new Answer.Replies(B, CALLER, 2, 0, Collections.nCopies(8, large)));
-    assertFails(calls.get(6), OutcomeUnknownException.class, "wait for this node's callbacks");
-    assertThat(calls.get(5)).isCompletedWithValue("done");
+    assertFails(calls.get(7), OutcomeUnknownException.class, "wait for this node's callbacks");
+    assertThat(calls.get(6)).isCompletedWithValue("done");
   }
 
   @Test
