@@ -136,6 +136,23 @@ class CallMemoryTest {
   }
 
   @Test
+  void machinesWhoseRepliesTogetherExceedTheMemoryTakeTurns() {
+    List<String> machines = IntStream.range(0, 40).mapToObj(n -> "m" + n).toList();
+    for (SimulatedNode.Running at : cluster.running()) {
+      at.run(() -> machines.forEach(name -> at.node.init(name, new Counter())));
+    }
+    // Callers judge by the replies so far.
+    machines.forEach(name -> await(call("client", name, ref -> ref.ask(60_000, TIMEOUT))));
+    var calls =
+        machines.stream()
+            .map(name -> call("client", name, ref -> ref.ask(60_000, TIMEOUT)))
+            .toList();
+
+    String expected = Counter.reply(2, 60_000);
+    assertThat(calls).allSatisfy(call -> assertThat(await(call)).isEqualTo(expected));
+  }
+
+  @Test
   void idsThatDoNotFitAreRefusedAlikeEverywhereAndNoneIsForgotten() {
     var calls = IntStream.range(0, 16).mapToObj(round -> askWithIds(1000 * round, 1000)).toList();
     long applied =
@@ -179,9 +196,16 @@ class CallMemoryTest {
 
   private CompletableFuture<String> call(
       String name, Function<MachineRef<Integer, String>, CompletionStage<String>> call) {
+    return call(name, "counter", call);
+  }
+
+  private CompletableFuture<String> call(
+      String name,
+      String machine,
+      Function<MachineRef<Integer, String>, CompletionStage<String>> call) {
     SimulatedNode.Running at = cluster.node(name).running().orElseThrow();
     return CompletableFuture.supplyAsync(
-            () -> call.apply(at.node.init("counter", new Counter())), at::run)
+            () -> call.apply(at.node.init(machine, new Counter())), at::run)
         .thenCompose(result -> result);
   }
 

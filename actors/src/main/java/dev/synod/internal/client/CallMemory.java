@@ -16,7 +16,10 @@ public final class CallMemory {
 
   public final Budget requestIds;
   final Budget pendingCalls;
-  final ReplyCredit expectedReplies;
+  final ReplyCredit largeReplies;
+
+  /** Apart from the large ones, so that machines with small replies never wait behind those. */
+  final ReplyCredit smallReplies;
 
   private final long maxUndelivered;
   private final AtomicLong undelivered = new AtomicLong();
@@ -30,7 +33,8 @@ public final class CallMemory {
     requestReplies = new ReplyCache(bytes / 4, patience, clock);
     requestIds = new Budget(bytes / 4);
     pendingCalls = new Budget(Math.max(bytes / 2, oneMachine + oneMachine / 2));
-    expectedReplies = new ReplyCredit(bytes / 4);
+    largeReplies = new ReplyCredit(bytes / 4);
+    smallReplies = new ReplyCredit(bytes / 4);
     maxUndelivered = 2 * bytes - bytes / 4;
   }
 

@@ -72,7 +72,7 @@ final class CallQueue {
     this.wakeCaller = wakeCaller;
     tuning = context.tuning();
     admission = new Admission(group, context);
-    window = new ReplyWindow(context, wakeCaller);
+    window = new ReplyWindow(group, context, wakeCaller);
     earliestDeadline = context.clock().getAsLong();
     callbacks = new Callbacks(context.callbacks(), this::complete, () -> linger(context.pause()));
   }

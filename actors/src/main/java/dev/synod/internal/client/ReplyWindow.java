@@ -11,16 +11,20 @@ final class ReplyWindow {
   /** The first batch has this many calls, and each may have this many times those of the last. */
   private static final int GROWTH = 8;
 
+  private static final String BUILT_IN_PREFIX = "synod.";
+
   private final long window;
-  private final ReplyCredit node;
+  private final boolean builtIn;
+  private final CallMemory node;
   private final Runnable wakeCaller;
   private long bytesPerReply;
   private @Nullable Claim claim;
 
-  ReplyWindow(CallContext context, Runnable wakeCaller) {
+  ReplyWindow(String group, CallContext context, Runnable wakeCaller) {
     this.wakeCaller = wakeCaller;
     window = context.tuning().replyWindowBytes();
-    node = context.memory().expectedReplies;
+    builtIn = group.startsWith(BUILT_IN_PREFIX);
+    node = context.memory();
     bytesPerReply = Math.max(1, window / GROWTH);
   }
 
@@ -31,11 +35,16 @@ final class ReplyWindow {
 
   /** How many of these calls the node has room for. If none, the caller is woken once it has. */
   int reserve(int calls) {
+    if (builtIn) {
+      return calls; // A lease's renewal must not wait for users' machines.
+    }
     if (claim == null) {
-      if (calls * bytesPerReply <= window / 64) {
-        return calls;
-      }
-      claim = node.claim(calls * bytesPerReply, wakeCaller);
+      // Small replies may turn large, and should not do so in every machine at once.
+      long least = Math.max(1, window / 16);
+      long bytes = calls * bytesPerReply;
+      claim =
+          (bytes > least ? node.largeReplies : node.smallReplies)
+              .claim(Math.max(bytes, least), wakeCaller);
     }
     return claim.isGranted() ? (int) Math.min(calls, Math.max(1, claim.bytes / bytesPerReply)) : 0;
   }

@@ -120,6 +120,8 @@ class MachineClientTest extends LayerTest<Object> implements Replicas {
   void machinesTakeTurnsAtTheRoomForRepliesAndSilentOnesLoseTheirs() {
     IntStream.range(0, 130).forEach(n -> machine("m" + n).query("query", TIMEOUT));
     then().hasSize(128);
+    machine("synod.leases").query("query", TIMEOUT);
+    then().hasSize(1);
     pass(Duration.ofMillis(2100));
     client.query("query", TIMEOUT);
     then().last().isEqualTo(new Sent("b", 1, 1));
