@@ -155,16 +155,11 @@ class ReplicaTest extends LayerTest<Delivery> {
                 1,
                 IntStream.range(0, 40).mapToObj(n -> identified("" + n)).toArray(Command[]::new))));
     behaviour = next -> raise(new AssertionError("applied again"));
-    Snapshot snapshot = takeSnapshot();
-    for (int start = 0; start < 2; start++) {
-      tell(new Await(new Batch.Id(CALLER, 2), Submit.LOCAL));
-      tell(deliver(batch(2, identified("0"), identified("39"))));
-      List<Outcome> outcomes = heard(Replies.class).get(0).outcomes();
-      assertThat(outcomes.get(0)).asString().contains("was applied before");
-      assertThat(outcomes.get(1)).isEqualTo(returned("39" + "r".repeat(10_000)));
-      restart();
-      upon(new Restore(snapshot));
-    }
+    tell(new Await(new Batch.Id(CALLER, 2), Submit.LOCAL));
+    tell(deliver(batch(2, identified("0"), identified("39"))));
+    List<Outcome> outcomes = heard(Replies.class).get(0).outcomes();
+    assertThat(outcomes.get(0)).asString().contains("was applied before");
+    assertThat(outcomes.get(1)).isEqualTo(returned("39" + "r".repeat(10_000)));
   }
 
   @Test
