@@ -1,18 +1,21 @@
 package dev.synod.testkit.internal.workloads;
 
 import dev.synod.machine.Applied;
-import dev.synod.machine.StateMachine;
+import dev.synod.machine.StreamingStateMachine;
 import java.util.HexFormat;
+import java.util.Iterator;
 import java.util.Optional;
 import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
 
 /**
  * The machine that Synod is simulated with. Each reply is a hash of all commands so far, so any
  * lost, repeated or reordered command shows. Its state is large enough to travel in chunks.
  */
-public final class Chronicle implements StateMachine<String, String, String> {
+public final class Chronicle implements StreamingStateMachine<String, String, String, String> {
   private static final int HASH_LENGTH = 16;
   private static final int KEPT = 2000;
+  private static final int PIECE_LENGTH = 300;
   private static final String THROW = "throw";
 
   public static final Subject<String, String, String> SUBJECT =
@@ -44,5 +47,23 @@ public final class Chronicle implements StateMachine<String, String, String> {
   @Override
   public String query(String state, String query) {
     return state.substring(0, HASH_LENGTH);
+  }
+
+  /** Each piece is the hash and some of the text. */
+  @Override
+  public Iterator<String> pieces(String state) {
+    String hash = state.substring(0, HASH_LENGTH);
+    return IntStream.iterate(
+            HASH_LENGTH, from -> from <= state.length(), from -> from + PIECE_LENGTH)
+        .mapToObj(
+            from -> hash + state.substring(from, Math.min(state.length(), from + PIECE_LENGTH)))
+        .iterator();
+  }
+
+  @Override
+  public String addPiece(String state, String piece) {
+    return piece.substring(0, HASH_LENGTH)
+        + state.substring(HASH_LENGTH)
+        + piece.substring(HASH_LENGTH);
   }
 }
