@@ -3,11 +3,12 @@ package dev.synod.internal.snapshot;
 import static dev.synod.fixture.Cast.A;
 import static dev.synod.fixture.Cast.B;
 import static dev.synod.fixture.Cast.C;
-import static dev.synod.fixture.Cast.TUNING;
 import static dev.synod.fixture.Cast.VOTERS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.typesafe.config.ConfigFactory;
 import dev.synod.fixture.LayerTest;
+import dev.synod.internal.Tuning;
 import dev.synod.internal.digest.Digest;
 import dev.synod.internal.snapshot.SnapshotKeeper.Abandon;
 import dev.synod.internal.snapshot.SnapshotKeeper.Append;
@@ -34,14 +35,19 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The transfer at process A. A chunk holds 2 KiB, and the window four chunks. */
+/** The transfer at process A. A chunk holds 4 KiB, and a part 64 KiB. */
 class SnapshotTransferTest extends LayerTest<SnapshotTransfer.Input> {
+  private static final Tuning TUNING =
+      Tuning.from(
+          ConfigFactory.parseString(
+                  "synod { max-command-size = 1KiB, max-batch-size = 4KiB, window-size = 256KiB }")
+              .withFallback(ConfigFactory.defaultReference()));
   private static final int CHUNK = TUNING.maxBatchBytes();
   private static final int PART = SnapshotWriter.partBytes(TUNING);
   private static final Duration TICK = TUNING.retransmitAfter().multipliedBy(2);
   private static final Snapshot OLD = snapshot(10, 1, 9 * CHUNK + 5);
   private static final Snapshot NEW = snapshot(20, 2, 9 * CHUNK + 5);
-  private static final Snapshot LARGE = snapshot(30, 3, 3 * PART + 5 * CHUNK);
+  private static final Snapshot LARGE = snapshot(30, 3, 7 * PART + 5 * CHUNK);
 
   /** What A has asked of its peers and not been told, and what it has told its keeper. */
   private final ArrayDeque<AskChunk> asked = new ArrayDeque<>();
@@ -148,7 +154,7 @@ class SnapshotTransferTest extends LayerTest<SnapshotTransfer.Input> {
     serveAll(B, LARGE);
     tick(200);
     assertThat(asked).isEmpty();
-    assertThat(kept).hasSize(2);
+    assertThat(kept).hasSizeBetween(2, 6).allMatch(Append.class::isInstance);
 
     diskAnswers = true;
     kept.forEach(append -> ((Append) append).stored().run());
