@@ -5,7 +5,6 @@ import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueType;
-import dev.synod.cluster.internal.link.ArteryLink;
 import dev.synod.internal.Tuning;
 import dev.synod.internal.storage.Plugins;
 import java.nio.file.Path;
@@ -58,7 +57,7 @@ public record SynodSettings(
     SortedMap<String, String> voters = voters(config, systemName);
     Optional<String> nodeId = nodeId(config, voters);
     Tuning tuning = Tuning.from(config);
-    ArteryLink.checkSettings(config, tuning);
+    ArterySettings.check(config, tuning);
     var plugins =
         new Plugins(
             config.getString(JOURNAL_PLUGIN),

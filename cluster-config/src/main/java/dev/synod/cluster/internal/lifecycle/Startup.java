@@ -1,9 +1,6 @@
 package dev.synod.cluster.internal.lifecycle;
 
 import com.typesafe.config.Config;
-import dev.synod.cluster.Synod;
-import dev.synod.cluster.SynodLease;
-import dev.synod.cluster.internal.config.DataDirectory;
 import dev.synod.cluster.internal.config.Names;
 import dev.synod.cluster.internal.config.SynodSettings;
 import dev.synod.cluster.internal.link.ArteryLink;
@@ -30,9 +27,9 @@ import org.slf4j.LoggerFactory;
 
 /** Checks the settings and the disk, then starts a node and ties it to its host. */
 public final class Startup {
-  public static final String CONTROL_DISPATCHER = "synod.control-dispatcher";
+  static final String CONTROL_DISPATCHER = "synod.control-dispatcher";
 
-  private static final Logger LOG = LoggerFactory.getLogger(Synod.class);
+  private static final Logger LOG = LoggerFactory.getLogger("dev.synod.cluster.Synod");
 
   /** Never shut down, since calls fail as their system stops. Idle threads end by themselves. */
   private static final Executor CALLBACKS =
@@ -71,12 +68,12 @@ public final class Startup {
         system.systemActorOf(
             node.behavior(), "synod", DispatcherSelector.fromConfig(CONTROL_DISPATCHER));
 
-    SynodLease.releaseOnShutdown(classic, node.leases());
+    LeaseRelease.onShutdown(classic, node.leases());
     HandOver.onShutdown(classic, settings, node, Adapter.toClassic(root));
     if (settings.nodeId().isPresent()) {
       if (settings.watchConnections()
           && config.getString("pekko.remote.artery.transport").endsWith("tcp")) {
-        ConnectionWatches.start(classic, node, address);
+        ConnectionWatches.start(classic, node, address, CONTROL_DISPATCHER);
       }
       if (classic.settings().HasCluster()) {
         ClusterHints.subscribe(classic, Cluster.get(classic), node);
@@ -85,7 +82,7 @@ public final class Startup {
     return node;
   }
 
-  public static ThreadFactory daemons(String name) {
+  private static ThreadFactory daemons(String name) {
     var count = new AtomicInteger();
     return task -> {
       var thread = new Thread(task, name + "-" + count.incrementAndGet());

@@ -1,6 +1,5 @@
 package dev.synod.cluster.internal.lifecycle;
 
-import dev.synod.cluster.internal.config.DataDirectory;
 import dev.synod.cluster.internal.config.SynodSettings;
 import dev.synod.internal.storage.Plugins;
 import dev.synod.journal.StorageException;
@@ -9,6 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.pekko.ConfigurationException;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.actor.Props;
+import org.apache.pekko.actor.typed.javadsl.Receive;
 import org.apache.pekko.persistence.AbstractPersistentActor;
 import org.apache.pekko.persistence.RecoveryCompleted;
 import org.apache.pekko.persistence.RecoveryTimedOut;

@@ -1,16 +1,14 @@
 package dev.synod.cluster.internal.link;
 
-import com.typesafe.config.Config;
+import static dev.synod.cluster.internal.config.ArterySettings.RECEIVER;
+
 import dev.synod.cluster.internal.config.Names;
-import dev.synod.cluster.internal.config.SynodSettings;
-import dev.synod.internal.Tuning;
 import dev.synod.internal.membership.discovery.Hello;
 import dev.synod.internal.node.Node;
 import dev.synod.internal.node.StatusExchange;
 import dev.synod.internal.protocol.Envelope;
 import dev.synod.internal.protocol.Network;
 import dev.synod.internal.wire.OutdatedMessage;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.pekko.actor.AbstractActor;
@@ -32,9 +30,6 @@ import org.jspecify.annotations.Nullable;
  * good.
  */
 public final class ArteryLink implements Network {
-  private static final String RECEIVER = "synod-link";
-  private static final String FRAME_SIZE = "pekko.remote.artery.advanced.maximum-frame-size";
-  private static final int FRAME_OVERHEAD_BYTES = 8 * 1024;
   private static final int MAX_PEERS = 4096;
 
   private final ExtendedActorSystem system;
@@ -45,34 +40,10 @@ public final class ArteryLink implements Network {
     this.system = system;
   }
 
-  /** Refuses the settings under which Artery would drop Synod's messages. */
-  public static void checkSettings(Config config, Tuning tuning) {
-    if (!config.getBoolean("pekko.remote.artery.enabled")) {
-      throw SynodSettings.bad("pekko.remote.artery.enabled", "Synod needs Artery. Set it to on.");
-    }
-    if (tuning.maxBatchBytes() > payloadBytes(config)) {
-      throw SynodSettings.bad(
-          "synod.max-batch-size",
-          "%d bytes do not fit Artery's frame. Lower it to %d, or raise %s on all nodes."
-              .formatted(tuning.maxBatchBytes(), payloadBytes(config), FRAME_SIZE));
-    }
-    String trusted = "pekko.remote.artery.trusted-selection-paths";
-    List<String> needed = List.of("/system/" + RECEIVER);
-    if (config.getBoolean("pekko.remote.artery.untrusted-mode")
-        && !config.getStringList(trusted).containsAll(needed)) {
-      throw SynodSettings.bad(trusted, "Untrusted mode is on. Add " + needed + ".");
-    }
-  }
-
-  /** The most that one message may carry. */
-  static long payloadBytes(Config config) {
-    return config.getBytes(FRAME_SIZE) - FRAME_OVERHEAD_BYTES;
-  }
-
-  static ActorPath systemActor(ExtendedActorSystem system, String address, String name) {
+  private ActorPath receiverAt(String address) {
     return new RootActorPath(Names.arteryAddress(address, system.name()), "/")
         .child("system")
-        .child(name);
+        .child(RECEIVER);
   }
 
   /**
@@ -97,20 +68,18 @@ public final class ArteryLink implements Network {
       return;
     }
     try {
-      system
-          .actorSelection(systemActor(system, address, RECEIVER))
-          .tell(envelope, hello ? self : ActorRef.noSender());
+      system.actorSelection(receiverAt(address)).tell(envelope, hello ? self : ActorRef.noSender());
     } catch (IllegalArgumentException notAnAddress) {
       // It came from the wire. The message is lost, as it may be on any link.
     }
   }
 
-  private void remember(ActorPath greeter) {
+  private void remember(ActorPath sender) {
     if (receivers.size() >= MAX_PEERS) {
       receivers.clear();
     }
     // Resolved afresh: a reference clings to its association, even once that is quarantined.
-    receivers.put(Names.address(greeter.address()), system.provider().resolveActorRef(greeter));
+    receivers.put(Names.address(sender.address()), system.provider().resolveActorRef(sender));
   }
 
   private final class Receiver extends AbstractActor {

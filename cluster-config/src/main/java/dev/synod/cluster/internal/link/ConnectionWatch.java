@@ -1,6 +1,5 @@
 package dev.synod.cluster.internal.link;
 
-import dev.synod.cluster.internal.lifecycle.Startup;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.ConnectException;
@@ -8,7 +7,6 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
-import java.util.concurrent.ThreadFactory;
 import jdk.net.ExtendedSocketOptions;
 
 /**
@@ -16,7 +14,6 @@ import jdk.net.ExtendedSocketOptions;
  * dies, and refuses the next one, long before any timeout could tell. It carries no byte.
  */
 public final class ConnectionWatch {
-  private static final ThreadFactory THREADS = Startup.daemons("synod-tripwire");
   private static final int CONNECT_TIMEOUT_MILLIS = 1000;
   private static final int KEEP_ALIVE_SECONDS = 30;
   private static final long LONGEST_PAUSE_MILLIS = 500;
@@ -28,13 +25,15 @@ public final class ConnectionWatch {
   private final String host;
   private final int port;
   private final Runnable alarm;
-  private final Thread thread = THREADS.newThread(this::watch);
+  private final Thread thread;
   private long pauseMillis;
 
   ConnectionWatch(String host, int port, Runnable alarm) {
     this.host = host;
     this.port = port;
     this.alarm = alarm;
+    thread = new Thread(this::watch, "synod-connection-watch-" + host + ":" + port);
+    thread.setDaemon(true);
   }
 
   void start() {
@@ -89,7 +88,7 @@ public final class ConnectionWatch {
 
   private static void awaitClose(Socket socket) {
     try {
-      // A machine that loses power closes nothing, and this frees the wire for its return.
+      // A machine that loses power closes nothing, and this frees the watch for its return.
       socket.setKeepAlive(true);
       if (socket.supportedOptions().contains(ExtendedSocketOptions.TCP_KEEPIDLE)) {
         socket.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, KEEP_ALIVE_SECONDS);

@@ -1,7 +1,6 @@
 package dev.synod.cluster.internal.link;
 
 import dev.synod.cluster.internal.config.Names;
-import dev.synod.cluster.internal.lifecycle.Startup;
 import dev.synod.internal.node.Node;
 import java.time.Duration;
 import java.util.HashMap;
@@ -13,6 +12,7 @@ import org.apache.pekko.actor.Address;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.actor.NoSerializationVerificationNeeded;
 import org.apache.pekko.actor.Props;
+import org.apache.pekko.actor.typed.javadsl.Receive;
 
 /** Keeps one {@link ConnectionWatch} to each other voter, as voters come, go and move. */
 public final class ConnectionWatches extends AbstractActorWithTimers {
@@ -30,11 +30,12 @@ public final class ConnectionWatches extends AbstractActorWithTimers {
     getTimers().startTimerWithFixedDelay(Review.class, new Review(), REVIEW_INTERVAL);
   }
 
-  public static void start(ExtendedActorSystem system, Node node, String ownAddress) {
+  public static void start(
+      ExtendedActorSystem system, Node node, String ownAddress, String dispatcher) {
     system.systemActorOf(
         Props.create(ConnectionWatches.class, () -> new ConnectionWatches(node, ownAddress))
-            .withDispatcher(Startup.CONTROL_DISPATCHER),
-        "synod-tripwires");
+            .withDispatcher(dispatcher),
+        "synod-connection-watches");
   }
 
   @Override
@@ -46,17 +47,17 @@ public final class ConnectionWatches extends AbstractActorWithTimers {
     Set<String> peers = new HashSet<>(node.voterAddresses().values());
     peers.remove(ownAddress);
     byAddress.forEach(
-        (address, wire) -> {
+        (address, watch) -> {
           if (!peers.contains(address)) {
-            wire.cut();
+            watch.cut();
           }
         });
     byAddress.keySet().retainAll(peers);
     peers.removeAll(byAddress.keySet());
-    peers.forEach(this::lay);
+    peers.forEach(this::watch);
   }
 
-  private void lay(String address) {
+  private void watch(String address) {
     Address peer;
     try {
       peer = Names.arteryAddress(address, getContext().getSystem().name());
@@ -64,13 +65,13 @@ public final class ConnectionWatches extends AbstractActorWithTimers {
       // It came from the wire, and the link ignores it likewise.
       return;
     }
-    var wire =
+    var watch =
         new ConnectionWatch(
             peer.getHost().orElseThrow(),
             peer.getPort().orElseThrow(),
             () -> node.suspect(address));
-    byAddress.put(address, wire);
-    wire.start();
+    byAddress.put(address, watch);
+    watch.start();
   }
 
   @Override

@@ -21,7 +21,6 @@ import dev.synod.paxos.LoggedLeaderDrivenConsensus.StartEpoch;
 import dev.synod.paxos.Message;
 import dev.synod.paxos.Notice;
 import dev.synod.paxos.ProcessId;
-import dev.synod.testkit.internal.cluster.SimulatedCluster;
 import dev.synod.testkit.internal.runtime.Incarnation;
 import dev.synod.testkit.internal.runtime.Lane;
 import dev.synod.testkit.internal.trace.Trace;
@@ -52,7 +51,7 @@ public final class ConsensusProperties {
     final NavigableMap<Long, Long> acceptedIn = new TreeMap<>();
   }
 
-  private final SimulatedCluster cluster;
+  private final Findings findings;
   private final Map<String, GroupLedger> ledgers = new HashMap<>();
   private final Map<Place, Promises> promises = new HashMap<>();
   private final Map<Place, Observer> observers = new HashMap<>();
@@ -61,8 +60,8 @@ public final class ConsensusProperties {
   private final List<ProcessId> lostTheirMemory = new ArrayList<>();
   private long clusterId;
 
-  public ConsensusProperties(SimulatedCluster cluster) {
-    this.cluster = cluster;
+  public ConsensusProperties(Findings findings) {
+    this.findings = findings;
   }
 
   public Observer stackStarted(Incarnation home, String group) {
@@ -94,12 +93,12 @@ public final class ConsensusProperties {
     Message message = envelope.message();
     if (isVote(message)) {
       if (clusterId != 0 && clusterId != envelope.cluster()) {
-        cluster.violate("%s votes under a second roster", process);
+        findings.violate("%s votes under a second roster", process);
       }
       clusterId = envelope.cluster();
       voters.put(process, message.sender());
       if (lostTheirMemory.contains(message.sender())) {
-        cluster.violate("%s votes as if it had not lost its disk", process);
+        findings.violate("%s votes as if it had not lost its disk", process);
       }
     }
     long ets =
@@ -109,7 +108,7 @@ public final class ConsensusProperties {
                 ? confirm.ets()
                 : message instanceof EpochConfirmed confirmed ? confirmed.ets() : Long.MAX_VALUE;
     if (isVote(message) && ets <= observer(process, envelope.group()).silentThrough) {
-      cluster.violate("EPC5: %s sends %s after aborting that epoch", process, message);
+      findings.violate("EPC5: %s sends %s after aborting that epoch", process, message);
     }
   }
 
@@ -147,7 +146,7 @@ public final class ConsensusProperties {
       this.home = home;
       process = place.process();
       group = place.group();
-      ledger = ledgers.computeIfAbsent(group, unused -> new GroupLedger(cluster, group));
+      ledger = ledgers.computeIfAbsent(group, unused -> new GroupLedger(findings, group));
       made = promises.computeIfAbsent(place, unused -> new Promises());
       wroteBeforeRecovery = made.wroteIn;
     }
@@ -165,7 +164,7 @@ public final class ConsensusProperties {
         ledger.decided(process, decide.slot(), decide.value());
         made.logged = Math.max(made.logged, decide.slot());
       } else if (event instanceof EpochRecovered recovered && recovered.decided() < made.logged) {
-        cluster.violate(
+        findings.violate(
             "%s raised Decide for slot %d of %s, and lost it", process, made.logged, group);
       } else if (event instanceof Notice.Leading leading) {
         ledger.checkRead(leading.ets(), leading.decided() + 1);
@@ -181,7 +180,7 @@ public final class ConsensusProperties {
       // Recovery raises the stored epoch again.
       if (epoch.timestamp() < made.started
           || (epoch.timestamp() == made.started && hasStartedEpoch)) {
-        cluster.violate(
+        findings.violate(
             "EC1: %s starts epoch %d of %s after epoch %d",
             process, epoch.timestamp(), group, made.started);
       }
@@ -193,7 +192,7 @@ public final class ConsensusProperties {
 
     private void chooses(EpochChosen decision) {
       if (decision.slot() <= chosen) {
-        cluster.violate("EPC3: %s decides slot %d of %s twice", process, decision.slot(), group);
+        findings.violate("EPC3: %s decides slot %d of %s twice", process, decision.slot(), group);
       }
       chosen = decision.slot();
       ledger.decided(process, decision.slot(), decision.value());
@@ -204,13 +203,13 @@ public final class ConsensusProperties {
     private void delivers(Delivery delivery) {
       if (delivery instanceof Delivery.Restore restore) {
         if (restore.snapshot().slot() > 0) {
-          cluster.count(
+          findings.count(
               delivered > 0 ? "replica jumped to a snapshot" : "replica began from a snapshot");
         }
         delivered = restore.snapshot().slot();
       } else if (delivery instanceof Delivery.Deliver deliver) {
         if (deliver.slot() != ++delivered) {
-          cluster.violate(
+          findings.violate(
               "%s is delivered slot %d of %s out of order", process, deliver.slot(), group);
         }
         ledger.decided(process, deliver.slot(), deliver.value());
@@ -231,7 +230,8 @@ public final class ConsensusProperties {
         made.wroteIn = write.ets();
         ledger.wrote(write.ets(), write.slot(), write.value());
       } else if (message instanceof EpochMessage.Read read && read.ets() <= wroteBeforeRecovery) {
-        cluster.violate("%s leads epoch %d of %s again after recovery", process, read.ets(), group);
+        findings.violate(
+            "%s leads epoch %d of %s again after recovery", process, read.ets(), group);
       } else if (message instanceof ReadIndexMessage.AskReadIndex ask) {
         ledger.queried(ask.queries());
       } else if (message instanceof ReadIndex answer) {
@@ -250,12 +250,12 @@ public final class ConsensusProperties {
         boolean wasTimely = mayConfirm.contains(List.of(confirmed.ets(), confirmed.round()));
         answersIn(wasTimely ? Math.max(confirmed.ets(), made.answeredIn) : confirmed.ets());
       }
-      RarePaths.of(message).ifPresent(cluster::count);
+      RarePaths.of(message).ifPresent(findings::count);
     }
 
     private void answersIn(long ets) {
       if (ets < made.answeredIn) {
-        cluster.violate(
+        findings.violate(
             "EPC4: %s answers in epoch %d of %s, after a promise to epoch %d",
             process, ets, group, made.answeredIn);
       }
@@ -274,7 +274,7 @@ public final class ConsensusProperties {
                     && ledger.shareConfiguration(state.ets(), ets)
                     && state.values().stream()
                         .noneMatch(e -> e.slot() == slot && e.valts() >= ets)) {
-                  cluster.violate(
+                  findings.violate(
                       "EPC4: %s has forgotten that it accepted slot %d of %s in epoch %d",
                       process, slot, group, ets);
                 }
@@ -290,7 +290,7 @@ public final class ConsensusProperties {
     }
 
     private void trace(Trace.Kind kind, String name, Supplier<String> text) {
-      cluster.simulation.trace().record(kind, process, name, () -> group + " " + text.get());
+      findings.trace().record(kind, process, name, () -> group + " " + text.get());
     }
   }
 }

@@ -6,7 +6,6 @@ import dev.synod.paxos.Epoch;
 import dev.synod.paxos.EpochMessage.State;
 import dev.synod.paxos.ProcessId;
 import dev.synod.paxos.Value;
-import dev.synod.testkit.internal.cluster.SimulatedCluster;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -23,7 +22,7 @@ import java.util.function.Predicate;
 final class GroupLedger {
   private record Written(Value value, Set<ProcessId> acceptedBy) {}
 
-  private final SimulatedCluster cluster;
+  private final Findings findings;
   private final String group;
   private final Map<Long, ProcessId> leaders = new HashMap<>();
   private final Set<Configuration> configurations = new LinkedHashSet<>();
@@ -41,17 +40,17 @@ final class GroupLedger {
   private final Map<Batch.Id, Long> decidedBeforeQuery = new HashMap<>();
   private long highestDecided;
 
-  GroupLedger(SimulatedCluster cluster, String group) {
-    this.cluster = cluster;
+  GroupLedger(Findings findings, String group) {
+    this.findings = findings;
     this.group = group;
   }
 
   void configured(Configuration configuration) {
     if (configurations.add(configuration) && configuration.number() > 0) {
-      cluster.count("stop marker passed");
+      findings.count("stop marker passed");
     }
     if (configurations.stream().filter(c -> c.number() == configuration.number()).count() > 1) {
-      cluster.violate("%s has two sets of voters: %s", group, configurations);
+      findings.violate("%s has two sets of voters: %s", group, configurations);
     }
   }
 
@@ -62,9 +61,9 @@ final class GroupLedger {
   void started(Epoch epoch) {
     ProcessId earlier = leaders.putIfAbsent(epoch.timestamp(), epoch.leader());
     if (earlier == null) {
-      cluster.count("epoch");
+      findings.count("epoch");
     } else if (!earlier.equals(epoch.leader())) {
-      cluster.violate(
+      findings.violate(
           "EC1: epoch %d of %s has two leaders, %s and %s",
           epoch.timestamp(), group, earlier, epoch.leader());
     }
@@ -86,7 +85,7 @@ final class GroupLedger {
   void checkRead(long ets, long nextSlot) {
     Map<ProcessId, Long> omitted = states.getOrDefault(ets, Map.of());
     if (!isMajority(ets, voter -> omitted.getOrDefault(voter, nextSlot) < nextSlot)) {
-      cluster.violate(
+      findings.violate(
           "EPC4: epoch %d of %s proposes from slot %d on, without a majority's whole STATE",
           ets, group, nextSlot);
     }
@@ -100,7 +99,7 @@ final class GroupLedger {
   void checkFresh(String process, Batch.Id queries, long slot) {
     long owed = decidedBeforeQuery.getOrDefault(queries, 0L);
     if (slot < owed) {
-      cluster.violate(
+      findings.violate(
           "%s answers a query of %s at slot %d, though slot %d was decided before it came",
           process, group, slot, owed);
     }
@@ -111,17 +110,17 @@ final class GroupLedger {
     Written earlier = epochs.putIfAbsent(ets, new Written(value, new HashSet<>()));
     if (earlier != null) {
       if (!earlier.value().equals(value)) {
-        cluster.violate("EPC2: epoch %d of %s writes two values in slot %d", ets, group, slot);
+        findings.violate("EPC2: epoch %d of %s writes two values in slot %d", ets, group, slot);
       }
       return;
     }
     if (value.equals(Value.NO_OP)) {
-      cluster.count("gap filled with a no-op");
+      findings.count("gap filled with a no-op");
     } else if (!proposed.getOrDefault(slot, List.of()).contains(value)) {
-      cluster.violate("EPC1, LUC2: nobody proposed %s for slot %d of %s", value, slot, group);
+      findings.violate("EPC1, LUC2: nobody proposed %s for slot %d of %s", value, slot, group);
     }
     if (slot > stopMarkerOfEpoch.getOrDefault(ets, slot)) {
-      cluster.violate("Epoch %d of %s writes slot %d, above its stop marker", ets, group, slot);
+      findings.violate("Epoch %d of %s writes slot %d, above its stop marker", ets, group, slot);
     } else if (value
         .next()
         .filter(next -> next.number() == configurationOf(ets).number() + 1)
@@ -129,7 +128,7 @@ final class GroupLedger {
       stopMarkerOfEpoch.put(ets, slot);
     }
     if (epochs.size() > 1) {
-      cluster.count("slot written in a second epoch");
+      findings.count("slot written in a second epoch");
     }
     checkLockIn(slot, epochs);
   }
@@ -138,7 +137,7 @@ final class GroupLedger {
     var epochs = written.getOrDefault(slot, Collections.emptyNavigableMap());
     Written write = epochs.get(ets);
     if (write == null) {
-      cluster.violate(
+      findings.violate(
           "%s accepts slot %d of %s, unwritten in epoch %d", acceptor, slot, group, ets);
     } else if (write.acceptedBy().add(acceptor)) {
       checkLockIn(slot, epochs);
@@ -156,7 +155,7 @@ final class GroupLedger {
             if (hasMajority(ets, write)
                 && shareConfiguration(ets, later.getKey())
                 && !later.getValue().value().equals(write.value())) {
-              cluster.violate(
+              findings.violate(
                   "EPC4: a majority accepted %s for slot %d of %s in epoch %d, but epoch %d writes %s",
                   write.value(), slot, group, ets, later.getKey(), later.getValue().value());
             }
@@ -168,17 +167,17 @@ final class GroupLedger {
     Value earlier = decided.putIfAbsent(slot, value);
     if (earlier == null) {
       highestDecided = Math.max(highestDecided, slot);
-      cluster.count("slot decided");
-      cluster.simulation.trace().mix(value.commands().hashCode());
+      findings.count("slot decided");
+      findings.trace().mix(value.commands().hashCode());
       if (written.getOrDefault(slot, Collections.emptyNavigableMap()).entrySet().stream()
           .noneMatch(
               w -> w.getValue().value().equals(value) && hasMajority(w.getKey(), w.getValue()))) {
-        cluster.violate(
+        findings.violate(
             "LUC2: %s decides %s for slot %d of %s, which no majority accepted",
             process, value, slot, group);
       }
     } else if (!earlier.equals(value)) {
-      cluster.violate(
+      findings.violate(
           "EPC2, LUC3: %s decides %s for slot %d of %s, after %s was decided",
           process, value, slot, group, earlier);
     }

@@ -8,10 +8,12 @@ import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Envelope;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.testkit.internal.checks.ConsensusProperties;
+import dev.synod.testkit.internal.checks.Findings;
 import dev.synod.testkit.internal.checks.Violation;
 import dev.synod.testkit.internal.runtime.Incarnation;
 import dev.synod.testkit.internal.runtime.SimulatedNetwork;
 import dev.synod.testkit.internal.runtime.Simulation;
+import dev.synod.testkit.internal.trace.Trace;
 import dev.synod.testkit.internal.trace.Vocabulary;
 import java.io.IOException;
 import java.io.NotSerializableException;
@@ -32,7 +34,7 @@ import org.apache.pekko.actor.ActorKilledException;
 import org.jspecify.annotations.Nullable;
 
 /** Synod nodes on a simulated network, with the safety properties checked at every step. */
-public final class SimulatedCluster {
+public final class SimulatedCluster implements Findings {
   /** What a message may take beyond one batch. */
   private static final int FRAME_SLACK_BYTES = 8192;
 
@@ -154,7 +156,7 @@ public final class SimulatedCluster {
     encodesMessages = true;
   }
 
-  /** Ends the run after this step. Throwing here would only fail the actor that is running. */
+  @Override
   @FormatMethod
   public void violate(String format, Object... details) {
     if (violation == null) {
@@ -162,8 +164,14 @@ public final class SimulatedCluster {
     }
   }
 
+  @Override
   public void count(String rarePath) {
     simulation.counters().count(rarePath);
+  }
+
+  @Override
+  public Trace trace() {
+    return simulation.trace();
   }
 
   void started(SimulatedNode.Running running) {

@@ -1,4 +1,4 @@
-package dev.synod.cluster.internal.config;
+package dev.synod.cluster.internal.lifecycle;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.SYNC;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.synod.cluster.internal.config.SynodSettings;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -16,11 +17,11 @@ import org.apache.pekko.ConfigurationException;
  * The file that says whose directory this is. Persistence ids include the node id, so without it a
  * node given its neighbour's directory would find nothing there and start as if on an empty disk.
  */
-public record DataDirectory(Path path) {
+record DataDirectory(Path path) {
   private static final String MARKER = "node-id";
 
   /** Returns whether the node has run here before. */
-  public boolean checkOwner(String nodeId) {
+  boolean checkOwner(String nodeId) {
     Path marker = path.resolve(MARKER);
     if (!Files.exists(marker)) {
       return false;
@@ -41,7 +42,7 @@ public record DataDirectory(Path path) {
   }
 
   /** Only while the journal holds the directory's lock. */
-  public void claim(String nodeId) {
+  void claim(String nodeId) {
     try (var directory = FileChannel.open(path, READ)) {
       // A temporary file is private to its owner.
       Path draft = Files.createTempFile(path, MARKER, ".tmp");
@@ -53,7 +54,7 @@ public record DataDirectory(Path path) {
     }
   }
 
-  public ConfigurationException unusable(Throwable cause) {
+  ConfigurationException unusable(Throwable cause) {
     return new ConfigurationException(
         "%s: Cannot use %s, which must be a directory that this user can write. %s"
             .formatted(SynodSettings.DATA_DIR, path, cause),

@@ -1,6 +1,5 @@
-package dev.synod.cluster.internal.lifecycle;
+package dev.synod.cluster;
 
-import dev.synod.cluster.Synod;
 import dev.synod.cluster.internal.config.SynodSettings;
 import org.apache.pekko.actor.AbstractExtensionId;
 import org.apache.pekko.actor.ExtendedActorSystem;
