@@ -9,12 +9,16 @@ import dev.synod.internal.node.StatusExchange;
 import dev.synod.internal.protocol.Envelope;
 import dev.synod.internal.protocol.Network;
 import dev.synod.internal.wire.OutdatedMessage;
+import dev.synod.paxos.LoggedEpochChange;
+import dev.synod.paxos.ProcessId;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.pekko.actor.AbstractActor;
+import org.apache.pekko.actor.ActorIdentity;
 import org.apache.pekko.actor.ActorPath;
 import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.actor.Identify;
 import org.apache.pekko.actor.Props;
 import org.apache.pekko.actor.RootActorPath;
 import org.apache.pekko.actor.typed.javadsl.Receive;
@@ -32,18 +36,20 @@ import org.jspecify.annotations.Nullable;
 public final class ArteryLink implements Network {
   private static final int MAX_PEERS = 4096;
 
+  /** Only a release of format 1 has this actor. */
+  private static final String OUTDATED_ACTOR = "synod-status";
+
+  /** A node of format 1 logs that a newer release wrote this. Any other drops it as foreign. */
+  private static final Envelope REFUSAL =
+      new Envelope(0, Envelope.NODE, new LoggedEpochChange.Nack(ProcessId.NOBODY, 0));
+
   private final ExtendedActorSystem system;
   private final Map<String, ActorRef> receivers = new ConcurrentHashMap<>();
+  private final OutdatedPeers outdated = new OutdatedPeers(System::nanoTime);
   private volatile @Nullable ActorRef self;
 
   public ArteryLink(ExtendedActorSystem system) {
     this.system = system;
-  }
-
-  private ActorPath receiverAt(String address) {
-    return new RootActorPath(Names.arteryAddress(address, system.name()), "/")
-        .child("system")
-        .child(RECEIVER);
   }
 
   /**
@@ -67,8 +73,19 @@ public final class ArteryLink implements Network {
       receiver.tell(envelope, ActorRef.noSender());
       return;
     }
+    if (hello && !receivers.containsKey(address)) {
+      // A node of format 1 can answer no Hello, and greets no stranger by itself.
+      select(address, OUTDATED_ACTOR, new Identify(address), self);
+    }
+    if (!outdated.contains(address)) {
+      select(address, RECEIVER, envelope, hello ? self : ActorRef.noSender());
+    }
+  }
+
+  private void select(String address, String actor, Object message, @Nullable ActorRef sender) {
     try {
-      system.actorSelection(receiverAt(address)).tell(envelope, hello ? self : ActorRef.noSender());
+      var root = new RootActorPath(Names.arteryAddress(address, system.name()), "/");
+      system.actorSelection(root.child("system").child(actor)).tell(message, sender);
     } catch (IllegalArgumentException notAnAddress) {
       // It came from the wire. The message is lost, as it may be on any link.
     }
@@ -78,8 +95,10 @@ public final class ArteryLink implements Network {
     if (receivers.size() >= MAX_PEERS) {
       receivers.clear();
     }
+    String address = Names.address(sender.address());
+    outdated.upgraded(address);
     // Resolved afresh: a reference clings to its association, even once that is quarantined.
-    receivers.put(Names.address(sender.address()), system.provider().resolveActorRef(sender));
+    receivers.put(address, system.provider().resolveActorRef(sender));
   }
 
   private final class Receiver extends AbstractActor {
@@ -93,15 +112,31 @@ public final class ArteryLink implements Network {
     public Receive createReceive() {
       return receiveBuilder()
           .match(Envelope.class, this::uponEnvelope)
-          .match(OutdatedMessage.class, outdated -> uponOutdated())
+          .match(OutdatedMessage.class, unread -> uponOutdatedMessage())
+          .match(ActorIdentity.class, this::uponIdentity)
           .build();
     }
 
     /** Only its Hellos name their sender. */
-    private void uponOutdated() {
+    private void uponOutdatedMessage() {
       if (getSender().path().name().equals(RECEIVER)) {
-        node.heardOutdated(Names.address(getSender().path().address()));
+        uponOutdated(Names.address(getSender().path().address()));
       }
+    }
+
+    private void uponIdentity(ActorIdentity identity) {
+      if (identity.getActorRef().isPresent()
+          && identity.correlationId() instanceof String address) {
+        uponOutdated(address);
+      }
+    }
+
+    private void uponOutdated(String address) {
+      receivers.remove(address);
+      if (outdated.seen(address)) {
+        select(address, RECEIVER, REFUSAL, getSelf());
+      }
+      node.heardOutdated(address);
     }
 
     private void uponEnvelope(Envelope envelope) {
