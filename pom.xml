@@ -271,6 +271,7 @@
                 <include>dev/synod/cluster/*.java</include>
                 <include>dev/synod/journal/*.java</include>
                 <include>dev/synod/machine/*.java</include>
+                <include>dev/synod/paxos/*.java</include>
                 <include>dev/synod/status/*.java</include>
                 <include>dev/synod/testkit/*.java</include>
               </sourceFileIncludes>

@@ -4,9 +4,11 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
@@ -18,6 +20,12 @@ class DocumentedCodeTest {
   private static final Pattern SNIPPET =
       Pattern.compile("\\]\\(([^)\\s]+)\\):\\R\\R```\\w+\\R(.*?)```", Pattern.DOTALL);
 
+  /** The class of an algorithm in bold, then its table. */
+  private static final Pattern CLAUSES =
+      Pattern.compile("\\*\\*Algorithm[^`]*`(\\w+)`.*\\R\\R((?:\\|.*\\R)+)");
+
+  private static final Pattern METHOD = Pattern.compile("`(?:(\\w+)\\.)?(\\w+)`");
+
   @Test
   void everySnippetOfTheWorkedExampleIsTakenFromTheFileThatItLinksTo() throws IOException {
     checkSnippets("state-machines.md", "```");
@@ -26,6 +34,31 @@ class DocumentedCodeTest {
   @Test
   void everyJavaSnippetOnLeasesIsTakenFromTheFileThatItLinksTo() throws IOException {
     checkSnippets("embedding.md", "```java");
+  }
+
+  @Test
+  void everySnippetOnTheLayersIsTakenFromTheTestThatItLinksTo() throws IOException {
+    checkSnippets("layers.md", "```");
+  }
+
+  /** A method that is named without a class belongs to the class that heads its table. */
+  @Test
+  void everyMethodThatIsGivenForAClauseOfTheBookExists() throws Exception {
+    String page = Files.readString(DOCS.resolve("architecture.md"));
+    List<MatchResult> tables = CLAUSES.matcher(page).results().toList();
+
+    assertThat(tables).hasSize(3);
+    for (MatchResult table : tables) {
+      List<MatchResult> methods = METHOD.matcher(table.group(2)).results().toList();
+      assertThat(methods).isNotEmpty();
+      for (MatchResult method : methods) {
+        String owner = Objects.requireNonNullElse(method.group(1), table.group(1));
+        assertThat(Class.forName("dev.synod.paxos." + owner).getDeclaredMethods())
+            .as(owner)
+            .extracting(Method::getName)
+            .contains(method.group(2));
+      }
+    }
   }
 
   /** The page must have a snippet for each line that is this fence. */
