@@ -16,7 +16,7 @@ class ArchitectureTest {
           List.of("internal", "machine", "status"),
           List.of("paxos"),
           List.of("internal.storage", "internal.digest"),
-          List.of("internal.protocol"),
+          List.of("internal.protocol", "internal.audit"),
           List.of("internal.client", "internal.membership", "internal.replication"),
           List.of("internal.snapshot"),
           List.of("internal.log", "internal.membership.identity"),

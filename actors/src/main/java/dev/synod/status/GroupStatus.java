@@ -10,6 +10,7 @@ import java.util.Optional;
  * @param applied this node's replica has applied the slots up to this one
  * @param lag by how many slots each voter trails this node, as last reported
  * @param problem why this node's replica does not apply or cannot snapshot
+ * @param version the version in force of a user's machine that this node runs, or else 0
  */
 public record GroupStatus(
     String name,
@@ -19,4 +20,5 @@ public record GroupStatus(
     long applied,
     Map<String, Long> lag,
     int pendingCalls,
-    Optional<String> problem) {}
+    Optional<String> problem,
+    int version) {}

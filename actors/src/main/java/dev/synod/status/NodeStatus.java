@@ -11,8 +11,9 @@ import java.util.Optional;
  * @param voters the ids in the stored roster
  * @param changingTo the ids that the roster is changing to, or empty
  * @param leader the voter that this node takes for the leader
- * @param ready whether calls from this node can be expected to succeed
- * @param problem why this node does not vote or cannot call, with the remedy
+ * @param ready whether calls from this node can be expected to succeed, and it can stand in for
+ *     another voter
+ * @param problem why this node does not vote, cannot call or is not ready, with the remedy
  * @param droppedMessages messages from other clusters and unknown senders
  */
 public record NodeStatus(

@@ -83,10 +83,27 @@ public final class Synod implements Extension {
    * may do so at any time and in any order. A repeat returns the same machine.
    *
    * @throws IllegalArgumentException if the name is unusable or taken by a machine of another
-   *     class, or if the state has no serializer
+   *     class, or if the empty state has no serializer or does not read back equal
    */
   public <S, C, R> MachineRef<C, R> init(String name, StateMachine<S, C, R> machine) {
     return node.init(name, machine);
+  }
+
+  /**
+   * Takes the command at which the machine's replicas are stuck out of its history. The machine's
+   * {@code problem} names the slot. It is refused if a replica is known to have applied the
+   * command.
+   */
+  public CompletionStage<Done> skipCommand(String machine, long slot, Duration timeout) {
+    return node.skipCommand(machine, slot, timeout);
+  }
+
+  /**
+   * Has every replica of the machine take the state of this voter's, for when they differ and no
+   * majority agrees. It completes once that is decided; the transfer follows.
+   */
+  public CompletionStage<Done> repairMachine(String machine, String sourceVoter, Duration timeout) {
+    return node.repair(machine, sourceVoter, timeout);
   }
 
   /**

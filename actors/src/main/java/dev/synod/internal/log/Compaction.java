@@ -10,11 +10,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Says when the log is to be cut, and gets the snapshot to cut it behind. */
 final class Compaction {
-  /** Without a replica, the log takes a peer's snapshot once it is this many snapshots behind. */
-  private static final int LIMITS_WITHOUT_REPLICA = 2;
+  /** A log without a replica counts half, since it must wait for a peer to take the snapshot. */
+  private static final int SLACK_WITHOUT_REPLICA = 2;
 
-  /** With one that cannot keep up, it does so here, and takes no more commands. */
-  private static final int LIMITS_WITH_REPLICA = 4;
+  /** A log that is this many snapshots behind takes no more commands. */
+  private static final int SNAPSHOTS_BEHIND = 4;
+
+  /** The log is in memory, so a large state is snapshotted once the log has this fraction of it. */
+  private static final int LARGE_STATE_TO_LOG = 8;
 
   /** The budget hears of growth in steps of this fraction, and so not for each slot. */
   private static final int REPORT_STEP = 8;
@@ -25,6 +28,7 @@ final class Compaction {
   private final OrderedLog.Neighbours neighbours;
   private boolean snapshotting;
   private long reported;
+  private long reportedExcess;
 
   Compaction(
       ActorRef<OrderedLog.Input> log, Tail tail, Tuning tuning, OrderedLog.Neighbours neighbours) {
@@ -35,29 +39,34 @@ final class Compaction {
   }
 
   boolean isFull() {
-    return tail.bytes() > LIMITS_WITH_REPLICA * snapshotLimit();
+    return tail.bytes()
+        > Math.max(SNAPSHOTS_BEHIND * tuning.snapshotAfterBytes(), 3 * worthASnapshot());
   }
 
   /** The log has grown. */
   void borrowIfLong(@Nullable ReplicaFeed replica) {
-    if (replica == null ? tail.bytes() > LIMITS_WITHOUT_REPLICA * snapshotLimit() : isFull()) {
+    if (replica == null
+        ? tail.bytes()
+            > SLACK_WITHOUT_REPLICA * Math.max(tuning.snapshotAfterBytes(), worthASnapshot())
+        : isFull()) {
       borrowSnapshot();
     }
   }
 
-  /** More may have been delivered, or dropped. */
-  void review(@Nullable ReplicaFeed replica) {
+  /** More may have been queued, delivered or dropped. */
+  void review(@Nullable ReplicaFeed replica, long queuedBytes) {
     if (replica != null && droppableBytes(replica) >= tuning.snapshotAfterBytes()) {
       takeSnapshot(replica);
     }
     long bytes = droppableBytes(replica);
-    if (bytes < reported || bytes > reported + reported / REPORT_STEP) {
-      report(bytes);
+    long excess = Math.max(0, tail.bytes() - worthASnapshot()) + queuedBytes;
+    if (differs(bytes, reported) || differs(excess, reportedExcess)) {
+      report(bytes, excess);
     }
   }
 
   void makeRoom(@Nullable ReplicaFeed replica) {
-    report(0);
+    report(0, reportedExcess);
     if (replica == null) {
       borrowSnapshot();
     } else if (droppableBytes(replica) > 0) {
@@ -79,9 +88,14 @@ final class Compaction {
     snapshotting = false;
   }
 
-  void report(long bytes) {
+  void report(long bytes, long excess) {
+    reportedExcess = excess;
     reported = bytes;
-    neighbours.budget().tell(new LogBudget.Report(log, bytes));
+    neighbours.budget().tell(new LogBudget.Report(log, bytes, excess));
+  }
+
+  private static boolean differs(long bytes, long reported) {
+    return Math.abs(bytes - reported) > reported / REPORT_STEP;
   }
 
   private void takeSnapshot(ReplicaFeed replica) {
@@ -93,13 +107,14 @@ final class Compaction {
     neighbours.transfer().tell(new SnapshotTransfer.Fetch(Optional.empty(), tail.floor()));
   }
 
-  /** None below the size of the last snapshot, which keeps their cost in step with the writes. */
   private long droppableBytes(@Nullable ReplicaFeed replica) {
-    long bytes = replica == null ? tail.bytes() / LIMITS_WITHOUT_REPLICA : tail.deliveredBytes();
-    return snapshotting || bytes < tail.snapshotBytes() ? 0 : bytes;
+    long bytes = replica == null ? tail.bytes() / SLACK_WITHOUT_REPLICA : tail.deliveredBytes();
+    return snapshotting || bytes < worthASnapshot() ? 0 : bytes;
   }
 
-  private long snapshotLimit() {
-    return Math.max(tuning.snapshotAfterBytes(), tail.snapshotBytes());
+  /** A shorter log is never cut, which keeps the cost of snapshots in step with the writes. */
+  private long worthASnapshot() {
+    long size = tail.snapshotBytes();
+    return Math.min(size, Math.max(tuning.snapshotAfterBytes(), size / LARGE_STATE_TO_LOG));
   }
 }

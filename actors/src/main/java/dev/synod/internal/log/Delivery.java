@@ -6,7 +6,7 @@ import dev.synod.paxos.Value;
 
 /** What the log tells its replica. */
 public sealed interface Delivery {
-  /** Always the first delivery, and sent again to jump over slots that the log no longer has. */
+  /** Always the first delivery, and sent again to jump over slots or to start over. */
   record Restore(Snapshot snapshot) implements Delivery {}
 
   /** The next slot. Each is delivered once, in order. */
@@ -20,6 +20,9 @@ public sealed interface Delivery {
 
   /** These queries may be answered now: all that they must see has been delivered. */
   record Evaluate(Batch queries, String replyTo) implements Delivery {}
+
+  /** For a replica that is withdrawn, and may be waiting for a record of its own. */
+  record NewLeader() implements Delivery {}
 
   record TakeSnapshot() implements Delivery {}
 

@@ -2,22 +2,44 @@ package dev.synod.internal.log;
 
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Set;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 
 /**
  * Bounds what the logs of one node hold together, which would otherwise grow with the number of
- * machines. Over the limit, the log with the most to drop is told to.
+ * machines. Over the limit, the log with the most to drop is told to. If that does not help,
+ * because snapshots fail or replicas are slow, the large ones take no more calls.
  */
 public final class LogBudget {
-  /** A snapshot would take about this many bytes off that log. */
-  public record Report(ActorRef<OrderedLog.Input> log, long droppable) {}
+  private static final int LIMITS_BEFORE_HOLDING = 3;
+
+  /**
+   * About how many bytes a log holds.
+   *
+   * @param droppable what a snapshot would take off it
+   * @param excess all that it holds or queues, beyond what the size of its state warrants
+   */
+  public record Report(ActorRef<OrderedLog.Input> log, long droppable, long excess) {}
+
+  /** Bytes by log, and their sum. */
+  private static final class Tally {
+    final Map<ActorRef<OrderedLog.Input>, Long> byLog = new LinkedHashMap<>();
+    long total;
+
+    void put(ActorRef<OrderedLog.Input> log, long bytes) {
+      Long before = bytes == 0 ? byLog.remove(log) : byLog.put(log, bytes);
+      total += bytes - (before == null ? 0 : before);
+    }
+  }
 
   private final long limit;
-  private final Map<ActorRef<OrderedLog.Input>, Long> droppable = new LinkedHashMap<>();
-  private long total;
+  private final Tally droppable = new Tally();
+  private final Tally excess = new Tally();
+  private final Set<ActorRef<OrderedLog.Input>> held = new LinkedHashSet<>();
 
   public static Behavior<Report> create(long limit) {
     return Behaviors.setup(context -> Behaviors.receiveMessage(new LogBudget(limit)::uponReport));
@@ -28,17 +50,30 @@ public final class LogBudget {
   }
 
   private Behavior<Report> uponReport(Report report) {
-    note(report.log(), report.droppable());
-    while (total > limit) {
-      var largest = Collections.max(droppable.entrySet(), Map.Entry.comparingByValue()).getKey();
-      note(largest, 0);
+    droppable.put(report.log(), report.droppable());
+    excess.put(report.log(), report.excess());
+    while (droppable.total > limit) {
+      var largest =
+          Collections.max(droppable.byLog.entrySet(), Map.Entry.comparingByValue()).getKey();
+      droppable.put(largest, 0);
       largest.tell(new OrderedLog.MakeRoom());
+    }
+    if (mustHold(report.log()) && held.add(report.log())) {
+      report.log().tell(new OrderedLog.Hold(true));
+    }
+    for (var all = held.iterator(); all.hasNext(); ) {
+      ActorRef<OrderedLog.Input> log = all.next();
+      if (!mustHold(log)) {
+        all.remove();
+        log.tell(new OrderedLog.Hold(false));
+      }
     }
     return Behaviors.same();
   }
 
-  private void note(ActorRef<OrderedLog.Input> log, long bytes) {
-    Long before = bytes == 0 ? droppable.remove(log) : droppable.put(log, bytes);
-    total += bytes - (before == null ? 0 : before);
+  /** Each log keeps a share of its own, so that machines in trouble do not stop the others. */
+  private boolean mustHold(ActorRef<OrderedLog.Input> log) {
+    return excess.total > LIMITS_BEFORE_HOLDING * limit
+        && excess.byLog.getOrDefault(log, 0L) * excess.byLog.size() > limit;
   }
 }

@@ -18,6 +18,7 @@ import dev.synod.paxos.Indication.Recovered;
 import dev.synod.paxos.LoggedEpochConsensus;
 import dev.synod.paxos.LoggedLeaderDrivenConsensus;
 import dev.synod.paxos.ProcessId;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
@@ -43,6 +44,7 @@ public final class OrderedLog {
           ReplicaReport,
           Stored,
           MakeRoom,
+          Hold,
           Recount {}
 
   /** A caller's batch. */
@@ -70,6 +72,9 @@ public final class OrderedLog {
   /** The node's logs together hold too much, and this one is to be cut early. */
   record MakeRoom() implements Input {}
 
+  /** Whether they hold so much that this one is to take no more commands. */
+  record Hold(boolean held) implements Input {}
+
   private record Recount() implements Input {}
 
   /**
@@ -77,6 +82,7 @@ public final class OrderedLog {
    *
    * @param answers sends an answer to a caller's address
    * @param recovered is told once, when both the slots and the snapshot have been read from disk
+   * @param serving is told when callers that were declined should try again
    */
   public record Neighbours(
       FairLossLink link,
@@ -86,7 +92,8 @@ public final class OrderedLog {
       ActorRef<SnapshotTransfer.Input> transfer,
       ActorRef<LogBudget.Report> budget,
       BiConsumer<String, Answer> answers,
-      Runnable recovered) {}
+      Runnable recovered,
+      Runnable serving) {}
 
   private final TimerScheduler<Input> timers;
   private final ProcessId self;
@@ -102,7 +109,15 @@ public final class OrderedLog {
   private long decided;
   private long replayThrough = Long.MAX_VALUE;
   private @Nullable ReplicaFeed replica;
-  private String whyNoReplica;
+
+  /** Why the replica, if there is one, answers no caller. */
+  private Optional<String> withdrawn = Optional.empty();
+
+  private Optional<String> snapshotFailure = Optional.empty();
+  private boolean held;
+
+  /** The replica starts over from the first snapshot of this slot or later. */
+  private long rewindFrom = Long.MAX_VALUE;
 
   /** It delivers a slot once it is chosen or, if {@code deliversOnDecide}, once it is logged. */
   public static Behavior<Input> create(
@@ -130,14 +145,13 @@ public final class OrderedLog {
     this.neighbours = neighbours;
     sequencer = new Sequencer(self, tuning, neighbours);
     compaction = new Compaction(mailbox, tail, tuning, neighbours);
-    whyNoReplica = "voter " + self + " has not initialised the machine";
   }
 
   private Behavior<Input> behavior() {
     return Behaviors.receive(Input.class)
         .onMessage(Indicated.class, indicated -> uponIndication(indicated.indication()))
         .onMessage(Submitted.class, submitted -> run(() -> uponSubmit(submitted.submit())))
-        .onMessage(Forward.class, forward -> run(() -> sequencer.enqueue(forward.batch(), true)))
+        .onMessage(Forward.class, this::uponForward)
         .onMessage(Append.class, append -> run(() -> sequencer.append(append.batch())))
         .onMessage(Leading.class, l -> run(() -> sequencer.uponLeading(l.ets(), l.nextSlot())))
         .onMessage(ChangeTo.class, change -> run(() -> sequencer.uponChangeTo(change.next())))
@@ -146,25 +160,48 @@ public final class OrderedLog {
         .onMessage(ReplicaReport.class, this::uponReport)
         .onMessage(Stored.class, this::uponStored)
         .onMessage(MakeRoom.class, this::uponMakeRoom)
+        .onMessage(Hold.class, this::uponHold)
         .onMessage(Recount.class, recount -> deliver())
-        .onSignal(PostStop.class, stop -> run(() -> compaction.report(0)))
+        .onSignal(PostStop.class, stop -> run(() -> compaction.report(0, 0)))
         .build();
   }
 
   private void uponSubmit(Submit submit) {
     Batch batch = submit.batch();
-    if (replica == null) {
-      var declined = new Answer.Declined(self, batch.caller(), whyNoReplica);
-      neighbours.answers().accept(submit.replyTo(), declined);
-    } else if (!replica.hasRoom()) {
+    ReplicaFeed feed = serving();
+    if (batch.isControl()) {
+      sequencer.append(batch);
+    } else if (feed == null) {
+      decline(
+          submit,
+          withdrawn
+              .map(why -> "does not serve the machine. " + why)
+              .orElse("has not initialised the machine"));
+    } else if (!feed.hasRoom()) {
       return; // Back-pressure: the caller sends it again.
     } else if (batch.holdsQueries()) {
-      replica.queries().add(submit);
+      feed.queries().add(submit, held ? tuning.maxBatchBytes() : tuning.windowBytes());
       neighbours.link().send(sequencer.leader(), new AskReadIndex(self, batch.id()));
-    } else if (!compaction.isFull()) {
-      replica.await(submit);
+    } else if (!held && !compaction.isFull()) {
+      feed.await(submit);
       sequencer.append(batch);
+    } else {
+      snapshotFailure.ifPresent(
+          why -> decline(submit, "has a full log, since it cannot take a snapshot. " + why));
     }
+    review();
+  }
+
+  private void decline(Submit submit, String why) {
+    var declined = new Answer.Declined(self, submit.batch().caller(), "voter " + self + " " + why);
+    neighbours.answers().accept(submit.replyTo(), declined);
+  }
+
+  private Behavior<Input> uponForward(Forward forward) {
+    if (!held || sequencer.waitingBytes() < tuning.maxBatchBytes()) {
+      sequencer.enqueue(forward.batch(), true);
+    }
+    return run(this::review);
   }
 
   private Behavior<Input> uponIndication(Indication indication) {
@@ -172,7 +209,7 @@ public final class OrderedLog {
       tail.add(chosen.slot(), chosen.value());
       sequencer.chosenThrough(chosen.slot());
       if (recovered) {
-        compaction.borrowIfLong(replica);
+        compaction.borrowIfLong(serving());
       }
       return deliver();
     }
@@ -181,7 +218,11 @@ public final class OrderedLog {
       return deliversOnDecide ? deliver() : Behaviors.same();
     }
     if (indication instanceof NewLeader news) {
-      return run(() -> sequencer.uponNewLeader(news.epoch()));
+      sequencer.uponNewLeader(news.epoch());
+      if (replica != null && withdrawn.isPresent()) {
+        replica.send(new Delivery.NewLeader());
+      }
+      return Behaviors.same();
     }
     recovery = (Recovered) indication;
     replayThrough = Math.max(decided, recovery.floor());
@@ -189,7 +230,9 @@ public final class OrderedLog {
   }
 
   private Behavior<Input> uponStored(Stored stored) {
+    snapshotFailure = Optional.empty();
     compaction.uponStored(stored.snapshot());
+    rewindIfDue();
     sequencer.chosenThrough(stored.snapshot().slot());
     return finishRecovery();
   }
@@ -224,17 +267,53 @@ public final class OrderedLog {
       replica.consumed(consumed.bytes());
     } else if (report instanceof ReplicaReport.SnapshotFailed) {
       compaction.giveUpSnapshot();
+    } else if (report instanceof ReplicaReport.CannotSnapshot failure) {
+      snapshotFailure = Optional.of(failure.reason());
+    } else if (report instanceof ReplicaReport.Serving) {
+      withdrawn = Optional.empty();
+      neighbours.serving().run();
+    } else if (report instanceof ReplicaReport.Withdrawn news) {
+      withdraw(news.reason());
+    } else if (report instanceof ReplicaReport.Rewind) {
+      tail.rewind();
+    } else if (report instanceof ReplicaReport.TakeFrom take) {
+      rewindFrom = take.slot();
+      rewindIfDue();
+      if (tail.floor() < take.slot()) {
+        neighbours
+            .transfer()
+            .tell(new SnapshotTransfer.Fetch(Optional.of(take.peer()), take.slot() - 1));
+      }
     } else if (report instanceof ReplicaReport.Detach detach) {
+      withdraw(detach.reason());
       replica = null;
-      whyNoReplica = "voter " + self + " has stopped applying. " + detach.reason();
       compaction.giveUpSnapshot();
     }
     return deliver();
   }
 
+  private void withdraw(String reason) {
+    withdrawn = Optional.of(reason);
+    if (replica != null) {
+      replica.queries().clear();
+    }
+  }
+
+  private void rewindIfDue() {
+    if (tail.floor() >= rewindFrom) {
+      rewindFrom = Long.MAX_VALUE;
+      tail.rewind();
+    }
+  }
+
+  private Behavior<Input> uponHold(Hold hold) {
+    held = hold.held();
+    return held ? uponMakeRoom(new MakeRoom()) : Behaviors.same();
+  }
+
   private Behavior<Input> uponMakeRoom(MakeRoom request) {
-    compaction.makeRoom(replica);
-    if (replica == null) {
+    compaction.makeRoom(serving());
+    if (serving() == null) {
       // No peer may have a snapshot yet, and an idle log would never be counted again.
       timers.startSingleTimer(new Recount(), tuning.progressInterval());
     }
@@ -253,8 +332,18 @@ public final class OrderedLog {
       }
       replica.releaseQueries(tail.delivered());
     }
-    compaction.review(replica);
-    return Behaviors.same();
+    return run(this::review);
+  }
+
+  private void review() {
+    if (recovered) {
+      compaction.review(
+          serving(), sequencer.waitingBytes() + (replica == null ? 0 : replica.queries().bytes()));
+    }
+  }
+
+  private @Nullable ReplicaFeed serving() {
+    return withdrawn.isEmpty() ? replica : null;
   }
 
   private static Behavior<Input> run(Runnable step) {

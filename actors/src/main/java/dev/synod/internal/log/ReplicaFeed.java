@@ -11,7 +11,7 @@ import org.apache.pekko.actor.typed.ActorRef;
 final class ReplicaFeed {
   private final ActorRef<Delivery> replica;
   private final long window;
-  private final WaitingQueries queries;
+  private final WaitingQueries queries = new WaitingQueries();
   private long localCaller;
   private long sent;
   private long asked;
@@ -20,7 +20,6 @@ final class ReplicaFeed {
   ReplicaFeed(ActorRef<Delivery> replica, long window) {
     this.replica = replica;
     this.window = window;
-    queries = new WaitingQueries(window);
   }
 
   boolean hasRoom() {

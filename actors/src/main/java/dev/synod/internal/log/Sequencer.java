@@ -49,6 +49,10 @@ final class Sequencer {
     return epoch.leader();
   }
 
+  long waitingBytes() {
+    return waitingBytes;
+  }
+
   void append(Batch batch) {
     if (leader().equals(self)) {
       enqueue(batch, false);

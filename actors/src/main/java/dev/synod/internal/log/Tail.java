@@ -64,6 +64,11 @@ final class Tail {
     }
   }
 
+  void rewind() {
+    delivered = NOTHING;
+    undeliveredBytes = bytes;
+  }
+
   /** What the replica needs next, if that is here and no later than {@code limit}. */
   @Nullable Delivery next(long limit) {
     if (snapshot != null && delivered < snapshot.slot()) {

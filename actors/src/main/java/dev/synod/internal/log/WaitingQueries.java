@@ -13,16 +13,15 @@ final class WaitingQueries {
 
   private record Waiting(Submit submit, long slot) {}
 
-  private final long maxBytes;
   private final Map<Batch.Id, Waiting> waiting = new LinkedHashMap<>();
   private long bytes;
 
-  WaitingQueries(long maxBytes) {
-    this.maxBytes = maxBytes;
+  long bytes() {
+    return bytes;
   }
 
   /** Past the limit the oldest go, as their callers have most likely given up. */
-  void add(Submit submit) {
+  void add(Submit submit, long maxBytes) {
     if (waiting.putIfAbsent(submit.batch().id(), new Waiting(submit, UNKNOWN)) == null) {
       bytes += weight(submit);
     }
@@ -30,6 +29,11 @@ final class WaitingQueries {
       bytes -= weight(oldest.next().submit());
       oldest.remove();
     }
+  }
+
+  void clear() {
+    waiting.clear();
+    bytes = 0;
   }
 
   void assign(Batch.Id queries, long slot) {

@@ -9,13 +9,14 @@ import dev.synod.internal.membership.discovery.View;
 import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Submit;
+import dev.synod.internal.replica.Condition;
 import dev.synod.internal.replica.HostedMachine;
-import dev.synod.internal.replication.LogProgress;
+import dev.synod.internal.storage.StorageMonitor;
 import dev.synod.machine.MachineRef;
 import dev.synod.paxos.Message;
 import dev.synod.paxos.ProcessId;
+import dev.synod.status.GroupStatus;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
@@ -28,10 +29,15 @@ final class Group implements Replicas {
   final GroupGauges gauges;
   final MachineClient<Object, Object> client;
   private final Peers peers;
+  private final StorageMonitor monitor;
   private final AtomicReference<@Nullable Layers> layers = new AtomicReference<>();
   private volatile @Nullable HostedMachine<?, ?, ?> machine;
 
-  Group(String name, Peers peers, CallContext calls) {
+  /** Whether the group was in the roster when this node started. */
+  volatile boolean inherited;
+
+  Group(String name, Peers peers, CallContext calls, StorageMonitor monitor) {
+    this.monitor = monitor;
     this.name = name;
     this.peers = peers;
     gauges = new GroupGauges(peers);
@@ -43,11 +49,18 @@ final class Group implements Replicas {
     return (MachineRef<C, R>) client;
   }
 
+  boolean isBuiltIn() {
+    return name.startsWith(Admission.BUILT_IN_PREFIX);
+  }
+
   @Nullable HostedMachine<?, ?, ?> machine() {
     return machine;
   }
 
   void host(HostedMachine<?, ?, ?> hosted) {
+    if (!isBuiltIn()) {
+      gauges.changed(Condition.STARTING);
+    }
     machine = hosted;
     Layers running = layers.get();
     if (running != null) {
@@ -56,19 +69,32 @@ final class Group implements Replicas {
   }
 
   void attach(Layers running) {
+    gauges.reset(machine != null && !isBuiltIn());
     layers.set(running);
   }
 
   /** A stack whose replica is slow to stop may end after its successor has started. */
   void detach(Layers stopped) {
     if (layers.compareAndSet(stopped, null)) {
-      gauges.progressed(LogProgress.NONE);
-      gauges.applied(0);
+      gauges.reset(machine != null && !isBuiltIn());
     }
   }
 
   /** With no stack running the message is lost, as it might be on any link. */
   void deliver(Message message) {
+    if (message instanceof Submit submit && submit.resent()) {
+      // Neither a replica that hangs nor a stack that cannot start would say so itself.
+      Optional<String> silence =
+          gauges.hang().or(() -> monitor.canWrite() ? Optional.empty() : monitor.error());
+      silence.ifPresent(
+          why ->
+              answer(
+                  submit.replyTo(),
+                  new Answer.Declined(
+                      peers.view().self(),
+                      submit.batch().caller(),
+                      "voter " + peers.view().self() + " does not serve the machine. " + why)));
+    }
     Layers running = layers.get();
     if (running != null) {
       running.deliver(message);
@@ -116,9 +142,40 @@ final class Group implements Replicas {
     if (peers.settings().nodeId().isEmpty() && view.problem().isPresent()) {
       return view.problem();
     }
-    Map<String, Integer> groups =
-        view.roster().isPresent() ? view.roster().get().groups() : Map.of();
-    return groups.size() >= Roster.MAX_GROUPS && !groups.containsKey(name)
+    return refusalByLimit();
+  }
+
+  @Override
+  public Optional<String> obstacle() {
+    Optional<Roster> roster = peers.view().roster();
+    if (roster.isPresent() && !roster.get().groups().containsKey(name)) {
+      return limitReached(roster.get())
+          .or(
+              () ->
+                  machine == null
+                      ? Optional.of("no voter has initialised the machine")
+                      : Optional.empty());
+    }
+    return monitor
+        .error()
+        .map(error -> "this voter cannot write its disk: " + error)
+        .or(() -> roster.isEmpty() ? peers.view().problem() : Optional.empty());
+  }
+
+  GroupStatus status() {
+    return gauges.status(name, client.pendingCalls(), refusalByLimit());
+  }
+
+  private Optional<String> refusalByLimit() {
+    return peers
+        .view()
+        .roster()
+        .filter(roster -> !roster.groups().containsKey(name))
+        .flatMap(Group::limitReached);
+  }
+
+  private static Optional<String> limitReached(Roster roster) {
+    return roster.groups().size() >= Roster.MAX_GROUPS
         ? Optional.of("The cluster is at its limit of " + Roster.MAX_GROUPS + " groups")
         : Optional.empty();
   }

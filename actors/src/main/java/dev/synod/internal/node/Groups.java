@@ -2,6 +2,8 @@ package dev.synod.internal.node;
 
 import dev.synod.internal.client.CallContext;
 import dev.synod.internal.membership.discovery.Peers;
+import dev.synod.internal.storage.StorageMonitor;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -12,10 +14,12 @@ import org.jspecify.annotations.Nullable;
 final class Groups {
   private final Peers peers;
   private final CallContext calls;
+  private final StorageMonitor monitor;
   private final Map<String, Group> byName = new ConcurrentHashMap<>();
   private @Nullable String closedBecause;
 
-  Groups(Peers peers, CallContext calls) {
+  Groups(Peers peers, CallContext calls, StorageMonitor monitor) {
+    this.monitor = monitor;
     this.peers = peers;
     this.calls = calls;
   }
@@ -25,7 +29,7 @@ final class Groups {
   }
 
   synchronized Group named(String name) {
-    Group group = byName.computeIfAbsent(name, unused -> new Group(name, peers, calls));
+    Group group = byName.computeIfAbsent(name, unused -> new Group(name, peers, calls, monitor));
     if (closedBecause != null) {
       group.client.close(closedBecause);
     }
@@ -34,6 +38,11 @@ final class Groups {
 
   List<Group> all() {
     return byName.values().stream().sorted(Comparator.comparing(group -> group.name)).toList();
+  }
+
+  /** In no particular order. */
+  Collection<Group> each() {
+    return byName.values();
   }
 
   List<String> withMachine() {

@@ -1,6 +1,7 @@
 package dev.synod.internal.node;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.DispatcherSelector;
@@ -16,7 +17,25 @@ final class Guardian {
   private final CompletableFuture<ActorRef<Spawn>> root = new CompletableFuture<>();
 
   void spawn(Behavior<?> behavior) {
-    var unused = root.thenAccept(running -> running.tell(new Spawn(behavior)));
+    tell(root, new Spawn(behavior));
+  }
+
+  /**
+   * Starts an actor that lives as long as the node. What it is told before it runs waits for it.
+   */
+  <T> Consumer<T> start(Behavior<T> behavior) {
+    var actor = new CompletableFuture<ActorRef<T>>();
+    spawn(
+        Behaviors.<T>setup(
+            context -> {
+              actor.complete(context.getSelf());
+              return behavior;
+            }));
+    return input -> tell(actor, input);
+  }
+
+  private static <T> void tell(CompletableFuture<ActorRef<T>> actor, T input) {
+    var unused = actor.thenAccept(running -> running.tell(input));
   }
 
   Behavior<?> behavior(DispatcherSelector dispatcher, Runnable onStop) {

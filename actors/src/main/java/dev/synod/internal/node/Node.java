@@ -1,7 +1,6 @@
 package dev.synod.internal.node;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.synod.internal.audit.AuditRecord;
 import dev.synod.internal.builtin.decision.Decisions;
 import dev.synod.internal.builtin.lease.Leases;
 import dev.synod.internal.client.CallContext;
@@ -14,7 +13,6 @@ import dev.synod.internal.membership.discovery.ClientMembership;
 import dev.synod.internal.membership.discovery.MembershipInput;
 import dev.synod.internal.membership.discovery.Peers;
 import dev.synod.internal.membership.discovery.View;
-import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Envelope;
 import dev.synod.internal.replica.HostedMachine;
 import dev.synod.internal.storage.StorageMonitor;
@@ -31,7 +29,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.apache.pekko.Done;
-import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 
@@ -40,16 +37,12 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
  * dispatcher, and feeds it the network's messages. Every method is thread-safe and returns at once.
  */
 public final class Node {
-  private static final String BUILT_IN_PREFIX = "synod.";
-  private static final int MAX_NAME_BYTES = 128;
   private static final String STOPPED = "Synod has stopped";
 
   private final NodeContext node;
   private final Peers peers;
   private final Guardian guardian = new Guardian();
   private final CompletableFuture<Done> leaving = new CompletableFuture<>();
-  private final CompletableFuture<ActorRef<StatusExchange.Input>> statusExchange =
-      new CompletableFuture<>();
   private final OpenRequests requests;
   private final Router router;
   private final Decisions decisions;
@@ -68,17 +61,14 @@ public final class Node {
             environment.dispatchers().protocol(),
             guardian::spawn);
     var monitor = new StorageMonitor(environment.clock(), settings.tuning().storageTimeout());
-    var groups = new Groups(peers, calls);
+    var groups = new Groups(peers, calls, monitor);
     node = new NodeContext(environment, calls, peers, monitor, groups);
-    router = new Router(node);
+    router =
+        new Router(
+            node,
+            guardian.start(StatusExchange.create(node, this::status)),
+            guardian.start(Orders.create(node)));
     requests = new OpenRequests(environment.callbacks());
-    guardian.spawn(
-        Behaviors.<StatusExchange.Input>setup(
-            context -> {
-              router.status = context.getSelf();
-              statusExchange.complete(context.getSelf());
-              return StatusExchange.create(node, this::status);
-            }));
     Group decided = groups.named(Roster.DECISIONS_GROUP);
     decisions = new Decisions(calls, decided.ref(), () -> peers.view().keepsLogs());
     Group leased = groups.named(Roster.LEASES_GROUP);
@@ -124,44 +114,44 @@ public final class Node {
 
   /** Runs the machine here if this is a voter, and returns the way to call it from any node. */
   public synchronized <S, C, R> MachineRef<C, R> init(String name, StateMachine<S, C, R> machine) {
-    checkName(name);
-    Group group = node.groups().named(name);
-    HostedMachine<?, ?, ?> earlier = group.machine();
+    Admission.checkName(name);
+    Group known = node.groups().find(name);
+    HostedMachine<?, ?, ?> earlier = known == null ? null : known.machine();
     if (earlier != null && earlier.machine().getClass() != machine.getClass()) {
       throw new IllegalArgumentException(
           "\"%s\" is already initialised as a %s"
               .formatted(name, earlier.machine().getClass().getName()));
     }
     if (earlier == null && peers.settings().nodeId().isPresent()) {
-      checkSnapshots(name, machine);
-      group.host(new HostedMachine<>(machine, state -> {}));
+      Admission.checkMachine(name, machine, node.environment().codec());
+      node.groups().named(name).host(new HostedMachine<>(machine, state -> {}));
       router.tellVoter(new Voter.MachineAdded());
     }
-    return group.ref();
+    return node.groups().named(name).ref();
   }
 
-  private static void checkName(String name) {
-    byte[] bytes = name.getBytes(UTF_8);
-    if (name.isBlank()
-        || bytes.length > MAX_NAME_BYTES
-        || name.startsWith(BUILT_IN_PREFIX)
-        || name.chars().anyMatch(Character::isISOControl)
-        || !name.equals(new String(bytes, UTF_8))) {
-      throw new IllegalArgumentException(
-          "A machine's name takes 1 to %d bytes of printable text, and does not start with \"%s\""
-              .formatted(MAX_NAME_BYTES, BUILT_IN_PREFIX));
-    }
+  public CompletionStage<Done> skipCommand(String machine, long slot, Duration timeout) {
+    var order =
+        new AuditRecord.Skip(
+            peers.settings().address(), node.environment().random().getAsLong(), slot);
+    return give(machine, order, "skip a command in slot " + slot + " of", timeout);
   }
 
-  private void checkSnapshots(String name, StateMachine<?, ?, ?> machine) {
-    try {
-      node.environment().codec().encodeReadable(machine.emptyState());
-    } catch (Codec.Failure e) {
-      throw new IllegalArgumentException(
-          "The state of \"%s\" needs a serializer, for snapshots. %s"
-              .formatted(name, e.getMessage()),
-          e);
-    }
+  public CompletionStage<Done> repair(String machine, String source, Duration timeout) {
+    var order =
+        new AuditRecord.Repair(
+            peers.settings().address(), node.environment().random().getAsLong(), source);
+    return give(machine, order, "take the state of voter " + source + " for", timeout);
+  }
+
+  private CompletionStage<Done> give(
+      String machine, AuditRecord.Order order, String what, Duration timeout) {
+    return requests.start(
+        result ->
+            router.orders.accept(
+                new Orders.Give(
+                    machine, order, what, MachineClient.deadline(peers::now, timeout), result)),
+        () -> new OutcomeUnknownException(STOPPED));
   }
 
   public <T> CompletionStage<T> decide(Class<T> type, String name, T value, Duration timeout) {
@@ -236,7 +226,7 @@ public final class Node {
         result -> {
           var fetch =
               new StatusExchange.Fetch(voter, MachineClient.deadline(peers::now, timeout), result);
-          var unused = statusExchange.thenAccept(exchange -> exchange.tell(fetch));
+          router.status.accept(fetch);
         },
         () -> new NotAppliedException(STOPPED));
   }

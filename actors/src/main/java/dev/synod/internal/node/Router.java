@@ -1,5 +1,6 @@
 package dev.synod.internal.node;
 
+import dev.synod.internal.audit.Ruling;
 import dev.synod.internal.membership.discovery.Hello;
 import dev.synod.internal.membership.discovery.MembershipInput;
 import dev.synod.internal.membership.discovery.View;
@@ -10,18 +11,22 @@ import dev.synod.paxos.EventualLeaderDetector;
 import dev.synod.paxos.EventualLeaderDetector.Heartbeat;
 import dev.synod.paxos.Message;
 import java.util.List;
+import java.util.function.Consumer;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.jspecify.annotations.Nullable;
 
 /** Routes to the node's actors, which come and go, from any thread. */
 final class Router {
+  final Consumer<StatusExchange.Input> status;
+  final Consumer<Orders.Input> orders;
   private final NodeContext node;
-  volatile @Nullable ActorRef<StatusExchange.Input> status;
   volatile @Nullable ActorRef<Voter.Input> voter;
   volatile @Nullable ActorRef<MembershipInput> membership;
   volatile List<ActorRef<EventualLeaderDetector.Input>> detectors = List.of();
 
-  Router(NodeContext node) {
+  Router(NodeContext node, Consumer<StatusExchange.Input> status, Consumer<Orders.Input> orders) {
+    this.status = status;
+    this.orders = orders;
     this.node = node;
   }
 
@@ -33,13 +38,15 @@ final class Router {
         tellMembership(hello);
       }
     } else if (message instanceof StatusExchange.Input input) {
-      tell(status, input);
+      status.accept(input);
     } else if (view.roster().isEmpty()) {
       return;
     } else if (envelope.cluster() != view.cluster() || !isFromKnownSender(view, message)) {
       node.peers().countDropped();
     } else if (message instanceof Heartbeat heartbeat) {
       tellDetectors(heartbeat);
+    } else if (message instanceof Ruling ruling) {
+      orders.accept(new Orders.Ruled(ruling));
     } else {
       deliverToGroup(node.groups().find(envelope.group()), message);
     }

@@ -1,8 +1,11 @@
 package dev.synod.internal.node;
 
+import dev.synod.internal.audit.AuditRecord;
 import dev.synod.internal.log.Delivery;
 import dev.synod.internal.log.LogBudget;
 import dev.synod.internal.log.OrderedLog;
+import dev.synod.internal.log.ReplicaReport;
+import dev.synod.internal.replica.Condition;
 import dev.synod.internal.replica.HostedMachine;
 import dev.synod.internal.replication.CatchUp;
 import dev.synod.internal.replication.Replicator;
@@ -25,6 +28,7 @@ import org.apache.pekko.actor.typed.Terminated;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Spawns and supervises the layers of one group on one voter. No message passes through it.
@@ -61,6 +65,7 @@ final class Stack {
   private final CompletableFuture<Wiring> wiring = new CompletableFuture<>();
 
   private boolean hasReplica;
+  private @Nullable ActorRef<AuditRecord> absence;
 
   static Behavior<Input> create(NodeContext node, Group group, Place place) {
     return Behaviors.setup(context -> new Stack(context, node, group, place).behavior());
@@ -115,6 +120,9 @@ final class Stack {
   }
 
   private Behavior<Input> behavior() {
+    if (group.machine() == null) {
+      absence = spawn("absence", AuditRecord.class, Wiring::absence);
+    }
     runMachine();
     return Behaviors.receive(Input.class)
         .onMessage(RunMachine.class, request -> runMachine())
@@ -128,6 +136,13 @@ final class Stack {
     HostedMachine<?, ?, ?> machine = group.machine();
     if (machine != null && !hasReplica) {
       hasReplica = true;
+      if (absence != null) {
+        context.unwatch(absence);
+        context.stop(absence);
+      }
+      if (!group.isBuiltIn()) {
+        layers.log().tell(new ReplicaReport.Withdrawn(Condition.STARTING.reason()));
+      }
       var dispatcher = DispatcherSelector.fromConfig(node.environment().dispatchers().machines());
       var replica = spawn("replica", Delivery.class, w -> w.replica(machine), dispatcher);
       layers.log().tell(new OrderedLog.Attach(replica));

@@ -26,6 +26,7 @@ final class Statuses {
     Role role = roleOf(peers, view);
     Optional<String> leader = peers.leader().nodeId();
     Optional<String> storageError = node.monitor().error();
+    Optional<String> problem = view.problem().or(new Readiness(node.groups(), peers)::obstacle);
     return new NodeStatus(
         peers.settings().nodeId(),
         role,
@@ -35,14 +36,12 @@ final class Statuses {
         leader,
         (role == Role.VOTER || role == Role.CLIENT)
             && leader.isPresent()
-            && view.problem().isEmpty()
+            && problem.isEmpty()
             && node.monitor().canWrite(),
-        view.problem(),
+        problem,
         storageError,
         peers.dropped(),
-        node.groups().all().stream()
-            .map(group -> group.gauges.status(group.name, group.client.pendingCalls()))
-            .toList());
+        node.groups().all().stream().map(Group::status).toList());
   }
 
   private static Role roleOf(Peers peers, View view) {
@@ -89,7 +88,8 @@ final class Statuses {
         group.applied(),
         group.lag(),
         group.pendingCalls(),
-        group.problem().map(Statuses::abridged));
+        group.problem().map(Statuses::abridged),
+        group.version());
   }
 
   private static String abridged(String text) {

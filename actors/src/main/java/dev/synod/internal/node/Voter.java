@@ -87,7 +87,11 @@ final class Voter extends AbstractBehavior<Voter.Input> {
     ActorRef<Input> mailbox = context.getSelf();
     var host =
         new VoterMembership.Host(
-            node.peers(), incarnation, random, latest -> mailbox.tell(new Viewed(latest)));
+            node.peers(),
+            incarnation,
+            random,
+            latest -> mailbox.tell(new Viewed(latest)),
+            new Readiness(node.groups(), node.peers())::unserved);
     membership = spawn(VoterMembership.create(host, node.store(MEMBERSHIP, "node")), MEMBERSHIP);
     driver =
         spawn(
@@ -156,7 +160,11 @@ final class Voter extends AbstractBehavior<Voter.Input> {
               new RosterMachine(roster),
               state -> router.tellMembership(new MembershipInput.Learned(state))));
     }
+    boolean first = stacks.isEmpty();
     for (String name : roster.groups().keySet()) {
+      if (first) {
+        node.groups().named(name).inherited = true;
+      }
       stacks.computeIfAbsent(
           name, unused -> startStack(node.groups().named(name), roster.firstConfigurationOf(name)));
     }
@@ -226,6 +234,7 @@ final class Voter extends AbstractBehavior<Voter.Input> {
   private Behavior<Input> uponTick(Tick tick) {
     node.monitor().began(PULSE);
     pulse.tell(tick);
+    node.groups().each().forEach(group -> group.gauges.sample(group.machine() != null));
     return this;
   }
 

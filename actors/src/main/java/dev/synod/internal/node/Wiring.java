@@ -1,9 +1,12 @@
 package dev.synod.internal.node;
 
 import dev.synod.internal.Tuning;
+import dev.synod.internal.audit.AuditRecord;
 import dev.synod.internal.log.Delivery;
 import dev.synod.internal.log.OrderedLog;
 import dev.synod.internal.membership.Roster;
+import dev.synod.internal.protocol.Batch;
+import dev.synod.internal.replica.AuditHost;
 import dev.synod.internal.replica.HostedMachine;
 import dev.synod.internal.replica.Replica;
 import dev.synod.internal.replica.ReplicaHost;
@@ -23,6 +26,7 @@ import dev.synod.paxos.ProcessId;
 import dev.synod.paxos.StubbornBroadcast;
 import dev.synod.paxos.StubbornLinks;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
@@ -105,7 +109,7 @@ final class Wiring {
             (peer, after) ->
                 layers.transfer().tell(new SnapshotTransfer.Fetch(Optional.of(peer), after)),
             group.gauges::progressed,
-            caughtUp -> place.voter().tell(new GroupEvent.CaughtUp(group, layers, caughtUp)));
+            this::caughtUp);
     return CatchUp.create(self, tuning, node.environment().clock(), neighbours);
   }
 
@@ -124,7 +128,8 @@ final class Wiring {
             layers.transfer(),
             place.budget(),
             group::answer,
-            () -> node.monitor().recovered(group.name));
+            this::recovered,
+            group.client::leaderChanged);
     return OrderedLog.create(self, tuning, awaitsDecide(), neighbours);
   }
 
@@ -137,7 +142,47 @@ final class Wiring {
             group::answer,
             batch -> layers.log().tell(new OrderedLog.Append(batch)),
             group.gauges);
-    return Replica.create(machine, host, layers.log().narrow(), layers.keeper());
+    var audit =
+        new AuditHost(
+            (to, ruling) -> node.peers().send(to, group.name, ruling),
+            store("evidence"),
+            group.gauges::changed);
+    return Replica.create(
+        machine,
+        host,
+        group.isBuiltIn() ? Optional.empty() : Optional.of(audit),
+        layers.log().narrow(),
+        layers.keeper());
+  }
+
+  /** Stands in for a replica. It may have run before this start, and nothing should wait for it. */
+  Behavior<AuditRecord> absence() {
+    return Behaviors.withTimers(
+        timers -> {
+          var absent = new AuditRecord.Absent(self);
+          for (int minutes : List.of(1, 2, 10)) {
+            timers.startSingleTimer(minutes, absent, Duration.ofMinutes(minutes));
+          }
+          return Behaviors.receiveMessage(
+              due -> {
+                layers
+                    .log()
+                    .tell(new OrderedLog.Append(Batch.control(node.calls().codec().encode(due))));
+                return Behaviors.same();
+              });
+        });
+  }
+
+  private void caughtUp(boolean level) {
+    if (level) {
+      group.gauges.caughtUp();
+    }
+    place.voter().tell(new GroupEvent.CaughtUp(group, layers, level));
+  }
+
+  private void recovered() {
+    node.monitor().recovered(group.name);
+    group.gauges.recovered();
   }
 
   /** Catch-up hears first, so that it has dropped the slots before any later one is chosen. */

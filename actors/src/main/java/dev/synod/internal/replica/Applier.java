@@ -1,7 +1,7 @@
 package dev.synod.internal.replica;
 
+import dev.synod.internal.audit.AuditState;
 import dev.synod.internal.log.Delivery.Await;
-import dev.synod.internal.log.Delivery.Deliver;
 import dev.synod.internal.log.Delivery.Evaluate;
 import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Batch;
@@ -31,8 +31,8 @@ final class Applier {
     expiry = new RequestExpiry(host, requests);
   }
 
-  void apply(Deliver deliver) {
-    for (Batch batch : Batch.split(deliver.value().commands())) {
+  void apply(List<Batch> batches) {
+    for (Batch batch : batches) {
       if (batch.isControl()) {
         applyControl(host.codec().decode(batch.controlRecord()));
         continue;
@@ -103,17 +103,20 @@ final class Applier {
     }
   }
 
-  MachineImage image(Payload state) {
+  MachineImage image(Payload state, AuditState audit) {
     return new MachineImage(
         state,
         limits,
         sessions.opened(),
         sessions.images(),
         List.of(),
-        Optional.of(requests.image()));
+        Optional.of(requests.image()),
+        Optional.of(audit),
+        machine.thrown());
   }
 
   void restore(MachineImage image) {
+    machine.restoreThrown(image.thrown());
     limits = image.limits();
     sessions = new ClientSessions(image.sessionsOpened(), image.sessions());
     responder.forgetOutcomes();

@@ -1,6 +1,7 @@
 package dev.synod.internal.replica;
 
 import dev.synod.internal.Encoded;
+import dev.synod.internal.audit.AuditState;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Outcome;
 import dev.synod.internal.protocol.Payload;
@@ -12,6 +13,8 @@ import org.apache.pekko.util.ByteString;
  * All that a replica must remember: the machine's state, and what makes commands apply once.
  *
  * @param requests filled only in format 1, which had no {@code requestTable}
+ * @param audit absent in format 1
+ * @param thrown the hash of which commands have thrown since the last check
  */
 public record MachineImage(
     Payload state,
@@ -19,7 +22,9 @@ public record MachineImage(
     long sessionsOpened,
     List<SessionImage> sessions,
     List<RequestImage> requests,
-    Optional<RequestsImage> requestTable)
+    Optional<RequestsImage> requestTable,
+    Optional<AuditState> audit,
+    long thrown)
     implements Encoded {
 
   /** {@code applied} is the sequence number of the session's last batch. */

@@ -9,6 +9,7 @@ import dev.synod.internal.protocol.Codec;
 import dev.synod.paxos.ProcessId;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
@@ -29,12 +30,31 @@ public record ReplicaHost(
   public interface Gauges {
     void applied(long slot);
 
+    /** Why it cannot snapshot. */
     void problem(Optional<String> problem);
+
+    /** It has stopped for good. */
+    default void stopped(String reason) {
+      problem(Optional.of("The replica has stopped. " + reason));
+    }
+
+    /** Whether the user's code has the thread. */
+    default void running(boolean usersCode) {}
   }
 
   /** Offers the record to the log as a control batch, once. */
   void appendControl(Encoded record) {
     append.accept(Batch.control(codec().encode(record)));
+  }
+
+  ReplicaHost answeringOnlyIf(BooleanSupplier allowed) {
+    BiConsumer<String, Answer> guarded =
+        (replyTo, answer) -> {
+          if (allowed.getAsBoolean()) {
+            answers.accept(replyTo, answer);
+          }
+        };
+    return new ReplicaHost(group, self, calls, guarded, append, gauges);
   }
 
   Tuning tuning() {

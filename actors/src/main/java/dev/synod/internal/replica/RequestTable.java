@@ -56,6 +56,10 @@ final class RequestTable {
       return refusal();
     }
     Outcome outcome = command.get();
+    if (outcome instanceof Outcome.Failed failed && failed.kind() == Outcome.Kind.NOT_APPLIED) {
+      // The log has taken the command back, so its id is free for another try.
+      return outcome;
+    }
     replies.add(ids.end(), portable.apply(outcome));
     ids.add(fingerprint);
     trim();

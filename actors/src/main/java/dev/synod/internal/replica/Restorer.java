@@ -1,11 +1,12 @@
 package dev.synod.internal.replica;
 
+import dev.synod.internal.audit.AuditState;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.internal.snapshot.SnapshotKeeper;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import java.util.zip.CRC32C;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.util.ByteString;
@@ -36,7 +37,7 @@ final class Restorer {
     this.applier = applier;
     this.keeper = keeper;
     this.replica = replica;
-    blank = applier.image(Snapshotter.STATE_FOLLOWS);
+    blank = applier.image(Snapshotter.STATE_FOLLOWS, AuditState.INITIAL);
   }
 
   boolean isBusy() {
@@ -47,13 +48,13 @@ final class Restorer {
    * {@code done} is told, now or in a later step, which snapshot the state is from. That is a later
    * one, if such has taken this one's place on disk meanwhile.
    */
-  void restore(Snapshot snapshot, Consumer<Snapshot> done) {
+  void restore(Snapshot snapshot, BiConsumer<Snapshot, AuditState> done) {
     // The heap may not hold both the old state and the new.
     machine.reset();
     if (snapshot.slot() == 0) {
       restoring = null;
       applier.restore(blank);
-      done.accept(snapshot);
+      done.accept(snapshot, AuditState.INITIAL);
     } else {
       restoring = new Restoring(snapshot, done);
       restoring.add(snapshot.image().bytes());
@@ -62,14 +63,15 @@ final class Restorer {
 
   private final class Restoring {
     private final Snapshot snapshot;
-    private final Consumer<Snapshot> done;
+    private final BiConsumer<Snapshot, AuditState> done;
     private final Frames frames = new Frames(this::uponPayload);
     private final CRC32C checksum = new CRC32C();
     private final HeapReserve reserve = new HeapReserve();
     private long offset;
     private boolean hasImage;
+    private AuditState audit = AuditState.INITIAL.withCommands();
 
-    Restoring(Snapshot snapshot, Consumer<Snapshot> done) {
+    Restoring(Snapshot snapshot, BiConsumer<Snapshot, AuditState> done) {
       this.snapshot = snapshot;
       this.done = done;
       if (snapshot.summary().isEmpty()) {
@@ -94,7 +96,7 @@ final class Restorer {
       frames.add(bytes);
       if (last) {
         restoring = null;
-        done.accept(snapshot);
+        done.accept(snapshot, audit);
       }
     }
 
@@ -119,6 +121,7 @@ final class Restorer {
         hasImage = true;
         var image = (MachineImage) codec.decode(payload);
         applier.restore(image);
+        audit = image.audit().orElse(audit);
         if (snapshot.summary().isEmpty()) {
           machine.restore(image.state());
         }

@@ -1,46 +1,180 @@
 package dev.synod.internal.replica;
 
+import dev.synod.internal.audit.AuditRecord;
+import dev.synod.internal.audit.Finding;
+import dev.synod.internal.audit.Position;
 import dev.synod.internal.digest.Digest;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Outcome;
 import dev.synod.internal.protocol.Payload;
+import dev.synod.internal.protocol.Reasons;
+import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.machine.Applied;
+import dev.synod.machine.MachineContext;
 import dev.synod.machine.StreamingStateMachine;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.apache.pekko.serialization.Serialization;
+import org.jspecify.annotations.Nullable;
 
 /** A user's machine with its present state. Only it and its encodings call the user's code. */
 @SuppressWarnings("unchecked") // The machine's own callers and snapshots made these values.
 final class RunningMachine<S, C, R> {
+  /** So many fit in a message. The rest are found on the next pass. */
+  private static final int MOST_UNREADABLE = 1000;
+
+  /** Stands for outcomes that nobody is told, from a failure to the end of its slot. */
+  private static final Outcome UNTOLD = new Outcome.Failed(Outcome.Kind.MACHINE, "");
+
+  /**
+   * A command that this replica cannot take, though another might. An Error is no outcome: it may
+   * depend on this JVM, and may have left the state half changed.
+   *
+   * @param neverApplied whether this replica has not got past the command since it started
+   * @param alsoUnreadable later commands of the same slot
+   */
+  record Failure(
+      Position position,
+      boolean unreadable,
+      Throwable cause,
+      boolean neverApplied,
+      List<Integer> alsoUnreadable) {
+    String reason() {
+      return Reasons.describe(cause);
+    }
+  }
+
+  private record Context<C>(int version) implements MachineContext<C> {}
+
   private final HostedMachine<S, C, R> hosted;
   private final Codec codec;
+  private final int codeVersion;
   private S state;
+  private Context<C> context = new Context<>(1);
+  private Map<Integer, Outcome> skipped = Map.of();
+  private long slot;
+  private int command;
+
+  /** Where it had come to before it last started over. */
+  private Position furthest = new Position(0, 0);
+
+  private @Nullable Failure failure;
+  private long thrown;
 
   RunningMachine(HostedMachine<S, C, R> hosted, Codec codec) {
     this.hosted = hosted;
     this.codec = codec;
+    codeVersion = hosted.machine().version();
     state = hosted.machine().emptyState();
   }
 
-  /** Throws if the command cannot be decoded: other replicas may apply it, so none may skip it. */
+  int codeVersion() {
+    return codeVersion;
+  }
+
+  void beginSlot(long next) {
+    slot = next;
+    command = 0;
+  }
+
+  /** Sets the version in force for this slot, and which of its commands the log has taken back. */
+  void prepare(int version, List<AuditRecord.Stuck> takenBack) {
+    context = new Context<>(version);
+    skipped = takenBack.isEmpty() ? Map.of() : new HashMap<>();
+    for (AuditRecord.Stuck stuck : takenBack) {
+      var unreadable =
+          new Outcome.Failed(
+              Outcome.Kind.NOT_APPLIED,
+              "No replica can read the command"
+                  + (stuck.unreadable() ? ": " + stuck.reason() : ""));
+      stuck.alsoUnreadable().forEach(later -> skipped.put(later, unreadable));
+      skipped.put(
+          stuck.position().command(),
+          stuck.unreadable()
+              ? unreadable
+              : new Outcome.Failed(Outcome.Kind.MACHINE, stuck.reason()));
+    }
+  }
+
   Outcome apply(Payload payload) {
-    C command = (C) codec.decode(payload);
+    int index = command++;
+    Outcome known = skipped.isEmpty() ? null : skipped.get(index);
+    if (known != null) {
+      return known;
+    }
+    C decoded;
     try {
-      Applied<S, R> applied = hosted.machine().apply(state, command);
+      decoded = (C) codec.decode(payload);
+    } catch (Codec.Failure e) {
+      fail(index, true, e);
+      return new Outcome.Failed(Outcome.Kind.NOT_APPLIED, "");
+    }
+    if (failure != null) {
+      return UNTOLD;
+    }
+    try {
+      Applied<S, R> applied = hosted.machine().apply(state, decoded, context);
       state = applied.state();
       return new Outcome.Returned(applied.reply());
-    } catch (Exception | AssertionError e) {
+    } catch (VirtualMachineError | LinkageError e) {
+      fail(index, false, e);
+      return UNTOLD;
+    } catch (Throwable e) {
+      thrown = (thrown + slot) * 0x9E3779B97F4A7C15L + index + 1;
       return new Outcome.Thrown(e);
     }
+  }
+
+  private void fail(int index, boolean unreadable, Throwable cause) {
+    var position = new Position(slot, index);
+    if (failure == null) {
+      failure =
+          new Failure(position, unreadable, cause, !position.isBefore(furthest), new ArrayList<>());
+    } else if (failure.alsoUnreadable().size() < MOST_UNREADABLE) {
+      failure.alsoUnreadable().add(index);
+    }
+  }
+
+  /** Present from a command that could not be taken until the state is replaced. */
+  @Nullable Failure failure() {
+    return failure;
+  }
+
+  void upgrade(int from) {
+    state = Objects.requireNonNull(hosted.machine().upgrade(state, from), "upgrade returned null");
+  }
+
+  Finding finding() {
+    return new Finding(Digest.METHOD, codeVersion, digest(), thrown);
+  }
+
+  /** Whether the state is the one that was digested for this snapshot. */
+  boolean holds(Snapshot.Summary summary) {
+    return finding()
+        .matches(new Finding(Digest.METHOD, summary.version(), summary.digest(), thrown));
+  }
+
+  long thrown() {
+    return thrown;
+  }
+
+  void restoreThrown(long hash) {
+    thrown = hash;
+  }
+
+  void forgetThrown() {
+    thrown = 0;
   }
 
   Outcome query(Payload payload) {
     try {
       R reply = hosted.machine().query(state, (C) codec.decode(payload));
       return new Outcome.Returned(Objects.requireNonNull(reply, "a reply must not be null"));
-    } catch (OutOfMemoryError fatal) {
-      throw fatal;
-    } catch (Exception | Error e) {
+    } catch (Throwable e) {
       return new Outcome.Thrown(e);
     }
   }
@@ -59,12 +193,26 @@ final class RunningMachine<S, C, R> {
 
   /** The digest that a snapshot of the present state would hold. */
   Digest digest() {
-    return streams()
-        ? new PiecewiseEncoding<>(streaming(), state, codec).digest()
-        : codec.digest(state);
+    return ownDigest()
+        .orElseGet(
+            () ->
+                streams()
+                    ? new PiecewiseEncoding<>(streaming(), state, codec).digest()
+                    : codec.digest(state));
+  }
+
+  /** Present if the machine has replicas compare something other than its state. */
+  @SuppressWarnings("ReferenceEquality")
+  Optional<Digest> ownDigest() {
+    Object compared = hosted.machine().comparable(state);
+    return compared == state ? Optional.empty() : Optional.of(Digest.of(compared));
   }
 
   void reset() {
+    Position reached = failure == null ? new Position(slot, command) : failure.position();
+    furthest = furthest.isBefore(reached) ? reached : furthest;
+    failure = null;
+    beginSlot(0);
     state = hosted.machine().emptyState();
   }
 

@@ -1,5 +1,6 @@
 package dev.synod.internal.replica;
 
+import dev.synod.internal.audit.AuditState;
 import dev.synod.internal.digest.Digest;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Payload;
@@ -66,8 +67,9 @@ final class Snapshotter {
   }
 
   /** {@code done} is told, now or in a later step, why there is no snapshot if there is none. */
-  void take(long slot, Configuration configuration, int version, Consumer<Optional<String>> done) {
-    taking = new Taking(slot, configuration, version, done);
+  void take(
+      long slot, Configuration configuration, AuditState audit, Consumer<Optional<String>> done) {
+    taking = new Taking(slot, configuration, audit, done);
     taking.step();
   }
 
@@ -91,16 +93,17 @@ final class Snapshotter {
   private final class Taking {
     private final long slot;
     private final Configuration configuration;
-    private final int version;
+    private final AuditState audit;
     private final Consumer<Optional<String>> done;
     private final SnapshotWriter writer;
     private final CRC32C checksum = new CRC32C();
     private @Nullable StateEncoding encoding;
 
-    Taking(long slot, Configuration configuration, int version, Consumer<Optional<String>> done) {
+    Taking(
+        long slot, Configuration configuration, AuditState audit, Consumer<Optional<String>> done) {
       this.slot = slot;
       this.configuration = configuration;
-      this.version = version;
+      this.audit = audit;
       this.done = done;
       int partBytes = SnapshotWriter.partBytes(host.tuning());
       writer = new SnapshotWriter(keeper, partBytes, () -> replica.execute(this::uponPartStored));
@@ -133,16 +136,18 @@ final class Snapshotter {
     private boolean writeSome() {
       if (encoding == null) {
         encoding = machine.encode(serialization);
-        Payload image = host.codec().encode(applier.image(STATE_FOLLOWS));
+        Payload image = host.codec().encode(applier.image(STATE_FOLLOWS, audit));
         host.codec().decode(image);
         write(Frames.of(image));
       }
       while (writer.hasRoom()) {
         ByteString bytes = encoding.next();
         if (bytes == null) {
-          Digest digest = encoding.readBack();
+          Digest whole = encoding.readBack();
+          Digest digest = machine.ownDigest().orElse(whole);
           var summary =
-              new Snapshot.Summary(version, digest, machine.streams(), (int) checksum.getValue());
+              new Snapshot.Summary(
+                  machine.codeVersion(), digest, machine.streams(), (int) checksum.getValue());
           writer.commit(Snapshot.header(slot, configuration, summary));
           return true;
         }

@@ -120,7 +120,8 @@ public final class CatchUp {
     if (indication instanceof Indication.Recovered recovery) {
       recovered = true;
       timers.startTimerWithFixedDelay(new CompareDue(), tuning.progressInterval());
-      return dropThrough(recovery.floor());
+      dropThrough(recovery.floor());
+      compare(false);
     }
     return Behaviors.same();
   }
@@ -132,26 +133,30 @@ public final class CatchUp {
 
   private Behavior<Input> uponMembers(Members latest) {
     members = latest.members();
+    compare(false);
     return update(progress);
   }
 
-  /** Skips the peers that are known to be level, so that an idle group sends less. */
   private Behavior<Input> uponCompareDue(CompareDue due) {
-    boolean remind = ++rounds % ROUNDS_BETWEEN_REMINDERS == 0;
+    compare(++rounds % ROUNDS_BETWEEN_REMINDERS == 0);
+    return Behaviors.same();
+  }
+
+  /** Skips the peers that are known to be level, so that an idle group sends less. */
+  private void compare(boolean remind) {
     for (ProcessId peer : members) {
       boolean unsure = !progress.isLevelWith(peer);
-      if ((unsure || remind) && !peer.equals(self)) {
+      if (recovered && (unsure || remind) && !peer.equals(self)) {
         neighbours.link().send(peer, new Progress(self, progress.decided(), unsure));
       }
     }
-    return Behaviors.same();
   }
 
   private Behavior<Input> uponProgress(Progress theirs) {
     neighbours.replicator().tell(new Replicator.Reached(theirs.sender(), theirs.decided()));
     if (theirs.decided() > progress.decided()) {
       ask(theirs.sender(), progress.decided());
-    } else if (theirs.unsure() && theirs.decided() == progress.decided()) {
+    } else if (theirs.unsure()) {
       neighbours.link().send(theirs.sender(), new Progress(self, progress.decided(), false));
     }
     return update(progress.reported(theirs.sender(), theirs.decided(), clock.getAsLong()));

@@ -21,7 +21,12 @@ final class Catalog {
 
   private static final List<Part> PARTS =
       List.of(
-          BuiltInNames.ALL, CallNames.ALL, ConsensusNames.ALL, NodeNames.ALL, SnapshotNames.ALL);
+          AuditNames.ALL,
+          BuiltInNames.ALL,
+          CallNames.ALL,
+          ConsensusNames.ALL,
+          NodeNames.ALL,
+          SnapshotNames.ALL);
 
   static final Map<String, Class<? extends Encoded>> MANIFESTS = merge(Part::manifests);
   static final Map<String, Class<?>> TAGS = merge(Part::tags);

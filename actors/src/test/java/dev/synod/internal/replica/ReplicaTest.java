@@ -483,7 +483,11 @@ class ReplicaTest extends LayerTest<Delivery> {
             gauges);
     start(
         Replica.create(
-            new HostedMachine<>(machine, published::add), host, neighbour(), neighbour()));
+            new HostedMachine<>(machine, published::add),
+            host,
+            Optional.empty(),
+            neighbour(),
+            neighbour()));
   }
 
   private ListAssert<Object> open(long caller) {

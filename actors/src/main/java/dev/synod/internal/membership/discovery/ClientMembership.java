@@ -5,6 +5,7 @@ import dev.synod.internal.membership.discovery.MembershipInput.Probe;
 import dev.synod.internal.membership.discovery.MembershipInput.Tick;
 import dev.synod.internal.membership.identity.VoterIdentity;
 import dev.synod.paxos.ProcessId;
+import java.util.List;
 import java.util.Optional;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -38,7 +39,7 @@ public final class ClientMembership {
     this.peers = peers;
     this.changed = changed;
     // Its start time tells it from an earlier client at this address.
-    discovery = new Discovery(peers, peers.now() | 1);
+    discovery = new Discovery(peers, peers.now() | 1, List::of);
   }
 
   private Behavior<MembershipInput> uponTick(Tick tick) {

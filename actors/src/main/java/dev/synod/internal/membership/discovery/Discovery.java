@@ -16,6 +16,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,6 +35,7 @@ final class Discovery {
   private final Peers peers;
   private final NodeSettings settings;
   private final long incarnation;
+  private final Supplier<List<Integer>> unserved;
 
   /** The most recently heard comes last. */
   private final Map<ProcessId, Contact> contacts = new LinkedHashMap<>();
@@ -42,7 +44,8 @@ final class Discovery {
   private MembershipInput.Progressed progressed = MembershipInput.Progressed.NONE;
   private @Nullable Complaint complaint;
 
-  Discovery(Peers peers, long incarnation) {
+  Discovery(Peers peers, long incarnation, Supplier<List<Integer>> unserved) {
+    this.unserved = unserved;
     this.incarnation = incarnation;
     this.peers = peers;
     settings = peers.settings();
@@ -189,7 +192,8 @@ final class Discovery {
         peers.view().addresses(),
         peers.trusted(),
         // Progress for an older roster may leave groups out.
-        progressed.version() == identity.version() ? progressed.progress() : ChangeProgress.NONE);
+        progressed.version() == identity.version() ? progressed.progress() : ChangeProgress.NONE,
+        unserved.get());
   }
 
   View publish(ProcessId self, VoterIdentity identity, boolean cleared, Optional<String> problem) {

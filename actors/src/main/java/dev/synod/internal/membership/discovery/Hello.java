@@ -22,6 +22,8 @@ import java.util.Optional;
  * @param confirmed whether all founders are known to have stored that roster
  * @param roster the roster itself, if the recipient may need it
  * @param addresses where the sender reaches each voter
+ * @param unserved hashes of the groups that some voter is in trouble with, and the sender cannot
+ *     serve
  */
 public record Hello(
     ProcessId sender,
@@ -40,5 +42,6 @@ public record Hello(
     List<DiskGeneration> generations,
     Map<String, String> addresses,
     ProcessId leader,
-    ChangeProgress progress)
+    ChangeProgress progress,
+    List<Integer> unserved)
     implements Message, MembershipInput {}

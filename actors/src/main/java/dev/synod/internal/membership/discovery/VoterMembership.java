@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
@@ -40,8 +41,14 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
    * What the membership needs of its node.
    *
    * @param views is told each new view
+   * @param unserved see {@link Hello}
    */
-  public record Host(Peers peers, long incarnation, LongSupplier random, Consumer<View> views) {}
+  public record Host(
+      Peers peers,
+      long incarnation,
+      LongSupplier random,
+      Consumer<View> views,
+      Supplier<List<Integer>> unserved) {}
 
   private final Host host;
   private final NodeSettings settings;
@@ -75,7 +82,7 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
     settings = host.peers().settings();
     monitor = store.monitor();
     mailbox = context.getSelf();
-    discovery = new Discovery(host.peers(), host.incarnation());
+    discovery = new Discovery(host.peers(), host.incarnation(), host.unserved());
   }
 
   @Override

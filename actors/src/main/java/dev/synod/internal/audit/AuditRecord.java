@@ -1,0 +1,56 @@
+package dev.synod.internal.audit;
+
+import dev.synod.internal.Encoded;
+import dev.synod.paxos.ProcessId;
+import java.util.List;
+
+/** A record in a machine's log that is for the replicas. Each is safe to lose, repeat or delay. */
+public sealed interface AuditRecord extends Encoded {
+  /** The replica of this voter has started, with this version of the machine's code. */
+  record Announce(ProcessId voter, long incarnation, int version) implements AuditRecord {}
+
+  /** This voter has long been up without the machine, so nothing should wait for its replica. */
+  record Absent(ProcessId voter) implements AuditRecord {}
+
+  /** Each replica digests its state at this record's slot, if {@code last} is the latest check. */
+  record Check(long last) implements AuditRecord {}
+
+  record Report(ProcessId voter, long check, Finding finding) implements AuditRecord {}
+
+  /** That voter is to have a snapshot of that slot or later, for another to take. */
+  record AskSnapshot(ProcessId source, long slot) implements AuditRecord {}
+
+  /**
+   * This voter has taken every command before that position, and cannot take the one there.
+   *
+   * @param unreadable whether it could not be deserialized. If not, {@code apply} threw an Error.
+   * @param alsoUnreadable later commands of the same slot
+   * @param firstDelivery whether this voter is sure that it has never applied the command
+   */
+  record Stuck(
+      ProcessId voter,
+      Position position,
+      boolean unreadable,
+      String reason,
+      List<Integer> alsoUnreadable,
+      boolean firstDelivery)
+      implements AuditRecord {}
+
+  /**
+   * Some replica has applied all slots up to this one, so none of their commands may be skipped.
+   */
+  record Passed(long slot) implements AuditRecord {}
+
+  /** What an operator asks for. Each replica tells the address what came of it. */
+  sealed interface Order extends AuditRecord {
+    String replyTo();
+
+    long request();
+  }
+
+  /** Skips the command at which replicas are stuck in that slot. */
+  record Skip(String replyTo, long request, long slot) implements Order {}
+
+  /** Makes the state of that voter's replica the state of all. */
+  record Repair(String replyTo, long request, String source) implements Order {}
+}

@@ -1,0 +1,167 @@
+package dev.synod.internal.audit;
+
+import dev.synod.internal.audit.AuditRecord.Absent;
+import dev.synod.internal.audit.AuditRecord.Announce;
+import dev.synod.internal.audit.AuditRecord.Check;
+import dev.synod.internal.audit.AuditRecord.Order;
+import dev.synod.internal.audit.AuditRecord.Passed;
+import dev.synod.internal.audit.AuditRecord.Repair;
+import dev.synod.internal.audit.AuditRecord.Report;
+import dev.synod.internal.audit.AuditRecord.Skip;
+import dev.synod.internal.audit.AuditRecord.Stuck;
+import dev.synod.paxos.Configuration;
+import dev.synod.paxos.ProcessId;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * What the audit records of a log add up to. It depends on nothing else, so all replicas have the
+ * same at each slot, also those that are stuck or have drifted.
+ *
+ * @param version the machine's version in force, or 0 before anything has happened
+ * @param replicas the voters that run the machine. No other answers a caller.
+ * @param settled the latest orders, so that a repeat gets the first answer and does nothing
+ */
+public record AuditState(
+    int version, List<Announce> replicas, Reports reports, Stalls stalls, List<Settled> settled) {
+  public static final AuditState INITIAL =
+      new AuditState(0, List.of(), Reports.NONE, Stalls.NONE, List.of());
+
+  private static final int ORDERS_KEPT = 8;
+
+  public record Settled(long request, Optional<String> refusal) {}
+
+  /** Commands that precede every announcement were written before machines had versions. */
+  public AuditState withCommands() {
+    return version > 0 ? this : new AuditState(1, replicas, reports, stalls, settled);
+  }
+
+  public AuditState after(long slot, AuditRecord record, Configuration voters) {
+    AuditState next = effectOf(slot, record, voters);
+    if (record instanceof Order order && earlier(order).isEmpty()) {
+      var latest =
+          Stream.concat(
+              Stream.of(new Settled(order.request(), refusalOf(order))), settled.stream());
+      return new AuditState(
+          version, replicas, next.reports, next.stalls, latest.limit(ORDERS_KEPT).toList());
+    }
+    return next;
+  }
+
+  private AuditState effectOf(long slot, AuditRecord record, Configuration voters) {
+    if (record instanceof Announce announce && voters.contains(announce.voter())) {
+      return withReplicas(
+          slot, Stream.concat(replicasExcept(announce.voter()), Stream.of(announce)).toList());
+    }
+    if (record instanceof Absent absent) {
+      return withReplicas(slot, replicasExcept(absent.voter()).toList());
+    }
+    if (record instanceof Check check && check.last() == reports.check() && !isDisputed()) {
+      return with(new Reports(slot, List.of()), stalls);
+    }
+    if (record instanceof Report report && runs(report.voter())) {
+      return with(reports.with(report), stalls.reaching(new Position(report.check() + 1, 0)));
+    }
+    if (record instanceof Passed passed) {
+      return with(reports, stalls.reaching(new Position(passed.slot() + 1, 0)));
+    }
+    Optional<Stuck> skipped = skippedBy(record);
+    if (skipped.isPresent()) {
+      // Whatever was digested since had that command in it.
+      return with(Reports.NONE, stalls.afterSkipping(skipped.get()));
+    }
+    if (record instanceof Stuck stuck) {
+      return with(reports, stalls.with(stuck));
+    }
+    return sourceOf(record).isPresent() ? with(Reports.NONE, stalls) : this;
+  }
+
+  /** The voters have changed at this slot. */
+  public AuditState under(long slot, Configuration voters) {
+    return withReplicas(
+        slot, replicas.stream().filter(replica -> voters.contains(replica.voter())).toList());
+  }
+
+  /** The commands that this record takes out of the history. */
+  public Optional<Stuck> skippedBy(AuditRecord record) {
+    if (record instanceof Stuck stuck) {
+      return stalls.with(stuck).failedEverywhere(voters());
+    }
+    return record instanceof Skip skip && earlier(skip).isEmpty() && refusalOf(skip).isEmpty()
+        ? stalls.common()
+        : Optional.empty();
+  }
+
+  /** The voter whose state this record makes the state of all. */
+  public Optional<ProcessId> sourceOf(AuditRecord record) {
+    return record instanceof Repair repair && earlier(repair).isEmpty()
+        ? named(repair.source())
+        : Optional.empty();
+  }
+
+  /** Why the order is not carried out. */
+  public Optional<String> refusalOf(Order order) {
+    Optional<Settled> earlier = earlier(order);
+    if (earlier.isPresent()) {
+      return earlier.get().refusal();
+    }
+    if (order instanceof Repair repair) {
+      return named(repair.source()).isPresent()
+          ? Optional.empty()
+          : Optional.of("that voter does not run it. These do: " + voters());
+    }
+    long slot = ((Skip) order).slot();
+    if (stalls.reached().slot() == slot && !stalls.open().isEmpty()) {
+      return Optional.empty();
+    }
+    boolean someAreStuck =
+        stalls.latest().stream().anyMatch(stuck -> stuck.position().slot() == slot);
+    return Optional.of(
+        someAreStuck
+            ? "a replica has applied that command, and a caller may have been told so. Deploy code that can take it."
+            : "no replica has reported that it is stuck there");
+  }
+
+  public boolean runs(ProcessId voter) {
+    return replicas.stream().anyMatch(replica -> replica.voter().equals(voter));
+  }
+
+  /** The reports of the latest check that agree, if they are a majority of the replicas. */
+  public List<Report> majority() {
+    return reports.majorityOf(replicas.size());
+  }
+
+  /** Replicas differ, and nothing says yet which is right. No later check begins meanwhile. */
+  public boolean isDisputed() {
+    return reports.reports().size() > 1 && reports.sides().size() > 1 && majority().isEmpty();
+  }
+
+  private Optional<Settled> earlier(Order order) {
+    return settled.stream().filter(old -> old.request() == order.request()).findFirst();
+  }
+
+  private Optional<ProcessId> named(String id) {
+    return voters().stream().filter(voter -> voter.name().equals(id)).findFirst();
+  }
+
+  private List<ProcessId> voters() {
+    return replicas.stream().map(Announce::voter).toList();
+  }
+
+  private Stream<Announce> replicasExcept(ProcessId voter) {
+    return replicas.stream().filter(replica -> !replica.voter().equals(voter));
+  }
+
+  /** A version takes effect once all replicas have that very one, so that all upgrade alike. */
+  private AuditState withReplicas(long slot, List<Announce> latest) {
+    List<Integer> versions = latest.stream().map(Announce::version).distinct().toList();
+    int inForce = versions.size() == 1 ? Math.max(version, versions.get(0)) : version;
+    Stalls after = latest.size() < replicas.size() ? stalls.afterDeparture(slot) : stalls;
+    return new AuditState(inForce, latest, reports, after, settled);
+  }
+
+  private AuditState with(Reports newReports, Stalls newStalls) {
+    return new AuditState(version, replicas, newReports, newStalls, settled);
+  }
+}

@@ -1,0 +1,76 @@
+package dev.synod.internal.replica;
+
+import dev.synod.internal.audit.AuditRecord.Stuck;
+import dev.synod.internal.audit.Reports;
+import dev.synod.internal.protocol.Reasons;
+import dev.synod.paxos.ProcessId;
+import java.util.List;
+
+/** What an operator is told when a replica does not serve. */
+final class Explanations {
+  private final String machine;
+  private final int codeVersion;
+
+  Explanations(String group, int codeVersion) {
+    // An operator will paste it into a shell.
+    machine = group.matches("\\w[\\w.-]*") ? group : "-- '" + group.replace("'", "'\\''") + "'";
+    this.codeVersion = codeVersion;
+  }
+
+  String stuck(Stuck report, boolean appliedElsewhere) {
+    long slot = report.position().slot();
+    String cause =
+        (report.unreadable()
+                ? "It cannot read a command in slot %d: %s. "
+                : "A command in slot %d made apply throw %s. ")
+            .formatted(slot, report.reason());
+    return cause
+        + (appliedElsewhere
+            ? "That command has been applied before, so it cannot be skipped. Deploy code that can take it."
+            : "It is skipped once all replicas have failed at their first try. If one cannot say so, deploy code that can take it, or, if no caller was answered, run: synod machines skip --slot %d %s"
+                .formatted(slot, machine));
+  }
+
+  String rewritten(long slot) {
+    return "This code arrives at another state at slot %d than the code that ran here before. Deploy that code again. To change what a machine does, raise its version() and keep the old behaviour for the old version."
+        .formatted(slot);
+  }
+
+  String misread(long slot) {
+    return "This code reads the snapshot of slot %d as another state than was stored. Deploy the old code again. To rename a field or a class, keep its old name readable and raise version()."
+        .formatted(slot);
+  }
+
+  String differs(long slot, List<ProcessId> others) {
+    return "Its state at slot %d differs from that of %s.".formatted(slot, others);
+  }
+
+  String failedAlone(Stuck report) {
+    return "A command in slot %d, which has been applied before, made apply throw %s."
+        .formatted(report.position().slot(), report.reason());
+  }
+
+  String healing(Standing.Healing healing) {
+    return "%s It waits for the state of %s.".formatted(healing.why(), healing.sources());
+  }
+
+  String differsAgain(String difference, ProcessId source) {
+    return "%s It has taken the others' state once already, so apply is not deterministic or its code is not theirs. Fix that and restart this node, or run: synod machines repair --source %s %s"
+        .formatted(difference, source, machine);
+  }
+
+  String disputed(Reports reports) {
+    return "The replicas' states at slot %d differ, and no majority agrees: %s. If no other replica can settle it, choose one and run: synod machines repair --source ID %s"
+        .formatted(reports.check(), reports.sides(), machine);
+  }
+
+  String tooOld(int inForce) {
+    return "Version %d of the machine is in force, and this node has version %d. Deploy version %1$d or later."
+        .formatted(inForce, codeVersion);
+  }
+
+  String upgradeFailed(int from, Throwable cause) {
+    return "upgrade from version %d threw %s. Deploy code in which it works."
+        .formatted(from, Reasons.describe(cause));
+  }
+}
