@@ -182,6 +182,7 @@ public final class LoggedEpochConsensus
   @Override
   protected void uponRecovery(AcceptorState state) {
     notices.accept(new Notice.Configured(state.configuration()));
+    notices.accept(new Notice.Retrieved(Math.max(state.decided(), state.slots().last())));
     raiseChosen(state, state.decided());
     consensus.tell(new EpochRecovered(state.floor(), state.decided()));
   }

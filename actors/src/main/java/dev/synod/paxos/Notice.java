@@ -7,6 +7,9 @@ public sealed interface Notice {
   /** The voters in force: raised on recovery, and once a stop marker is stored as decided. */
   record Configured(Configuration configuration) implements Notice {}
 
+  /** Raised on recovery. This process holds no value above this slot, so it never chose one. */
+  record Retrieved(long lastSlot) implements Notice {}
+
   /** This epoch's instance runs. It tells its broadcast to stop all before it promises another. */
   record Running(long ets) implements Notice {}
 

@@ -43,6 +43,10 @@ public final class Slots {
     return new Slots(entries.headMap(slot, true));
   }
 
+  long last() {
+    return entries.isEmpty() ? 0 : entries.lastKey();
+  }
+
   boolean isEmpty() {
     return entries.isEmpty();
   }

@@ -245,7 +245,9 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
   void recoversFromASnapshotPlusEventsAndDeletesTheRest() {
     compactOneSlotAndDecideAnother();
     assertThat(disk.eventsKept()).isOne();
-    restart().containsExactly(new Notice.Configured(VOTERS), chosen(2, Y), recovered(1, 2));
+    restart()
+        .containsExactly(
+            new Notice.Configured(VOTERS), new Notice.Retrieved(3), chosen(2, Y), recovered(1, 2));
     upon(init(2, B), new Read(B, 2, 3))
         .containsExactly(
             running(2), sent(B, new State(A, 2, 3, 2, List.of(new AcceptedValue(3, 2, Z)), false)));

@@ -25,7 +25,8 @@ abstract class EpochConsensusFixture extends LayerTest<LoggedEpochConsensus.Inpu
 
   @BeforeEach
   final void startWithNothingStored() {
-    restart().containsExactly(new Notice.Configured(VOTERS), recovered(0, 0));
+    restart()
+        .containsExactly(new Notice.Configured(VOTERS), new Notice.Retrieved(0), recovered(0, 0));
   }
 
   final ListAssert<Object> restart() {

@@ -28,6 +28,7 @@ import dev.synod.paxos.StubbornLinks;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -46,6 +47,9 @@ final class Wiring {
   private final Layers layers;
   private final ProcessId self;
   private final Tuning tuning;
+
+  /** Known before the log delivers anything. */
+  private final CompletableFuture<Long> lastSlotAtStart = new CompletableFuture<>();
 
   Wiring(NodeContext node, Group group, Stack.Place place, Layers layers) {
     this.node = node;
@@ -146,6 +150,7 @@ final class Wiring {
         new AuditHost(
             (to, ruling) -> node.peers().send(to, group.name, ruling),
             store("evidence"),
+            () -> lastSlotAtStart.getNow(Long.MAX_VALUE),
             group.gauges::changed);
     return Replica.create(
         machine,
@@ -206,6 +211,8 @@ final class Wiring {
     layers.tap().raised(notice);
     if (notice instanceof Notice.Configured configured) {
       place.voter().tell(new GroupEvent.Configured(group, layers, configured.configuration()));
+    } else if (notice instanceof Notice.Retrieved retrieved) {
+      lastSlotAtStart.complete(retrieved.lastSlot());
     } else if (notice instanceof Notice.Missing || notice instanceof Notice.Learned) {
       layers.catchUp().tell(new CatchUp.Noticed(notice));
     } else {

@@ -114,7 +114,7 @@ final class Auditor implements Audit {
 
   @Override
   public void uponFailure(RunningMachine.Failure failure) {
-    verdicts.uponFailure(failure);
+    verdicts.uponFailure(failure, node.lastSlotAtStart().getAsLong());
     unsettled = true;
   }
 

@@ -120,12 +120,12 @@ final class RunningMachine<S, C, R> {
       Applied<S, R> applied = hosted.machine().apply(state, decoded, context);
       state = applied.state();
       return new Outcome.Returned(applied.reply());
-    } catch (VirtualMachineError | LinkageError e) {
-      fail(index, false, e);
-      return UNTOLD;
-    } catch (Throwable e) {
+    } catch (Exception | AssertionError e) {
       thrown = (thrown + slot) * 0x9E3779B97F4A7C15L + index + 1;
       return new Outcome.Thrown(e);
+    } catch (Throwable e) {
+      fail(index, false, e);
+      return UNTOLD;
     }
   }
 

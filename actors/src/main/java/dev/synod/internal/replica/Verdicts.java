@@ -51,8 +51,8 @@ final class Verdicts {
   /** This replica's own finding at the latest check. */
   private @Nullable Finding own;
 
-  /** Where its announcement came back. It has then checked all that was logged before its start. */
-  private long announcedAt = NEVER;
+  /** Its announcement has come back, so it has checked all that was logged before its start. */
+  private boolean announced;
 
   private boolean hasHealed;
 
@@ -94,7 +94,7 @@ final class Verdicts {
   }
 
   boolean isAnnounced() {
-    return announcedAt != NEVER;
+    return announced;
   }
 
   boolean isRedoing() {
@@ -107,11 +107,10 @@ final class Verdicts {
     return skipped.getOrDefault(next, List.of());
   }
 
-  void uponFailure(RunningMachine.Failure failure) {
+  void uponFailure(RunningMachine.Failure failure, long lastSlotAtStart) {
     judge();
     if (follows()) {
-      // An earlier run of this voter may have applied any slot that was decided before it ended.
-      boolean first = failure.position().slot() > announcedAt && failure.neverApplied();
+      boolean first = failure.position().slot() > lastSlotAtStart && failure.neverApplied();
       LOG.warn(
           "The replica of \"{}\" cannot take a command in slot {}",
           host.group(),
@@ -191,9 +190,7 @@ final class Verdicts {
 
   private void adopt(AuditState next) {
     state = next;
-    if (!isAnnounced() && state.replicas().contains(announcement)) {
-      announcedAt = slot;
-    }
+    announced |= state.replicas().contains(announcement);
     if (follows() && state.version() > machine.codeVersion()) {
       stayOut(explain.tooOld(state.version()));
     }

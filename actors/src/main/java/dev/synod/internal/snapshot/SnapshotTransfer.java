@@ -39,12 +39,6 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
   public record Fetch(Optional<ProcessId> peer, long after) implements Input {}
 
   /**
-   * Gets that peer's snapshot and stores it in place of this node's, whichever is later. Like a
-   * fetch it is given up if the peer stays silent, and it does no harm to repeat it meanwhile.
-   */
-  public record Replace(ProcessId peer, long atLeastSlot) implements Input {}
-
-  /**
    * Asks for bytes of the snapshot with that slot and checksum. If the peer does not have it, the
    * answer is the header of one beyond {@code after}.
    *
@@ -71,7 +65,7 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
 
   private record EndUpload(ProcessId peer) implements Input {}
 
-  private record Wish(List<ProcessId> sources, long after, boolean replaces) {}
+  private record Wish(List<ProcessId> sources, long after) {}
 
   private final TimerScheduler<Input> timers;
   private final ProcessId self;
@@ -131,7 +125,6 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
         .onMessage(Gone.class, this::uponGone)
         .onMessage(EndUpload.class, end -> endUpload(end.peer()))
         .onMessage(Fetch.class, this::uponFetch)
-        .onMessage(Replace.class, this::uponReplace)
         .onMessage(Chunk.class, this::uponChunk)
         .onMessage(PartStored.class, this::uponPartStored)
         .onMessage(Tick.class, this::uponTick)
@@ -141,9 +134,7 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
   private Behavior<Input> uponOffer(Offer offer) {
     newest = offer.snapshot();
     have = Math.max(have, newest.slot());
-    if (wish != null
-        && !wish.replaces()
-        && (download == null ? have > wish.after() : have >= download.header.slot())) {
+    if (wish != null && (download == null ? have > wish.after() : have >= download.header.slot())) {
       giveUp();
     }
     return this;
@@ -240,16 +231,7 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
   private Behavior<Input> uponFetch(Fetch fetch) {
     if (wish == null) {
       List<ProcessId> sources = fetch.peer().map(List::of).orElseGet(peers);
-      begin(new Wish(sources, Math.max(fetch.after(), have), false));
-    }
-    return this;
-  }
-
-  private Behavior<Input> uponReplace(Replace replace) {
-    var wanted = new Wish(List.of(replace.peer()), Math.max(0, replace.atLeastSlot() - 1), true);
-    if (!wanted.equals(wish)) {
-      giveUp();
-      begin(wanted);
+      begin(new Wish(sources, Math.max(fetch.after(), have)));
     }
     return this;
   }
@@ -285,7 +267,7 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
     }
     download.receive(chunk);
     if (download.isComplete()) {
-      complete(download, wanted);
+      complete(download);
     }
     return this;
   }
@@ -313,14 +295,9 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
     return new Download(first, since, writer, tuning, asker);
   }
 
-  private void complete(Download done, Wish wanted) {
-    if (wanted.replaces()) {
-      have = done.header.slot();
-      done.writer.commitOver(Long.MAX_VALUE, done.header);
-    } else {
-      have = Math.max(have, done.header.slot());
-      done.writer.commit(done.header);
-    }
+  private void complete(Download done) {
+    have = Math.max(have, done.header.slot());
+    done.writer.commit(done.header);
     patience = MIN_PATIENCE_TICKS;
     endWish();
   }

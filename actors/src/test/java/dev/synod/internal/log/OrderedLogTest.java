@@ -213,7 +213,8 @@ class OrderedLogTest extends LayerTest<OrderedLog.Input> {
     upon(new Detach("It broke."), submit(batch(1)))
         .containsExactly(
             new Answered(
-                CLIENT, new Answer.Declined(A, CALLER, "voter a has stopped applying. It broke.")));
+                CLIENT,
+                new Answer.Declined(A, CALLER, "voter a does not serve the machine. It broke.")));
     upon(forward(1)).containsExactly(proposal(1, batch(1).bytes()));
     choose(1, 9);
     then().containsExactly(new SnapshotTransfer.Fetch(Optional.empty(), 0));
@@ -240,6 +241,7 @@ class OrderedLogTest extends LayerTest<OrderedLog.Input> {
             neighbour(),
             spawn(LogBudget.create(room)),
             (address, answer) -> neighbour().tell(new Answered(address, answer)),
+            () -> {},
             () -> {});
     start(OrderedLog.create(A, TUNING, deliversOnDecide, neighbours));
   }

@@ -101,7 +101,14 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
     Payload image =
         CODEC.encode(
             new MachineImage(
-                text("old"), new Batch.Limits(2, 2), 0, List.of(), List.of(), Optional.empty()));
+                text("old"),
+                new Batch.Limits(2, 2),
+                0,
+                List.of(),
+                List.of(),
+                Optional.empty(),
+                Optional.empty(),
+                0));
     var whole = new Snapshot(3, VOTERS, image);
     restart(new Letters(), whole);
     assertThat(published).containsExactly("old");
@@ -122,7 +129,7 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
   @Test
   void piecesThatLeaveSomethingOutAreNeverCommitted() {
     written = letter -> letter.equals("b") ? "" : letter;
-    upon(new TakeSnapshot()).isEmpty();
+    upon(new TakeSnapshot()).singleElement().isInstanceOf(ReplicaReport.CannotSnapshot.class);
     assertThat(problem.orElseThrow()).contains("Cannot read back", "pieces", "the log is kept");
     after(Duration.ofSeconds(10)).containsExactly(new ReplicaReport.SnapshotFailed());
 
@@ -142,7 +149,9 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
         letter -> {
           throw error;
         };
-    upon(new TakeSnapshot(), command(4, "c")).isEmpty();
+    upon(new TakeSnapshot(), command(4, "c"))
+        .singleElement()
+        .isInstanceOf(ReplicaReport.CannotSnapshot.class);
     assertThat(problem.orElseThrow()).contains(error.toString());
     assertThat(published).endsWith("abc");
   }
@@ -232,7 +241,11 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
     var host = new ReplicaHost("group", A, calls, (to, answer) -> {}, batch -> {}, gauges);
     start(
         Replica.create(
-            new HostedMachine<>(machine, published::add), host, neighbour(), neighbour()));
+            new HostedMachine<>(machine, published::add),
+            host,
+            Optional.empty(),
+            neighbour(),
+            neighbour()));
     published.clear();
     tell(new Restore(snapshot));
     tell(new Replayed());

@@ -171,7 +171,9 @@ class ReplicaTest extends LayerTest<Delivery> {
             1,
             List.of(new MachineImage.SessionImage(CALLER, 1, 1)),
             List.of(new MachineImage.RequestImage("id-a", new Serialized(text("then")))),
-            Optional.empty());
+            Optional.empty(),
+            Optional.empty(),
+            0);
     upon(new Restore(new Snapshot(++slot, VOTERS, CODEC.encode(image))));
     submit(Batch.opening(8, new Batch.Limits(2, Batch.Limits.BY_TIME)));
     submit(batch(2, identified("b"), identified("c"), identified("a")))
@@ -428,7 +430,7 @@ class ReplicaTest extends LayerTest<Delivery> {
   void aStateThatCannotBeSerializedIsReportedAndTriedAgain() {
     behaviour = next -> Applied.of(new Object(), next);
     submit(batch(1, command("a")));
-    upon(new TakeSnapshot()).isEmpty();
+    upon(new TakeSnapshot()).singleElement().isInstanceOf(ReplicaReport.CannotSnapshot.class);
     assertThat(problem.orElseThrow()).contains("Cannot serialize java.lang.Object");
     after(Duration.ofSeconds(10)).containsExactly(new ReplicaReport.SnapshotFailed());
   }

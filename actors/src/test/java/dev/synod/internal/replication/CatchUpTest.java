@@ -37,7 +37,9 @@ class CatchUpTest extends LayerTest<CatchUp.Input> {
   @BeforeEach
   void recoverAnEmptyLog() {
     restart();
-    upon(new Indicated(new Indication.Recovered(0))).isEmpty();
+    var first = new Progress(A, 0, true);
+    upon(new Indicated(new Indication.Recovered(0)))
+        .containsExactly(sent(B, first), sent(C, first));
   }
 
   @Test

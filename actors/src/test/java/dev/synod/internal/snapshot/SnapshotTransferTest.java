@@ -19,7 +19,6 @@ import dev.synod.internal.snapshot.SnapshotTransfer.AskChunk;
 import dev.synod.internal.snapshot.SnapshotTransfer.Chunk;
 import dev.synod.internal.snapshot.SnapshotTransfer.Fetch;
 import dev.synod.internal.snapshot.SnapshotTransfer.Offer;
-import dev.synod.internal.snapshot.SnapshotTransfer.Replace;
 import dev.synod.paxos.ProcessId;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -206,17 +205,6 @@ class SnapshotTransferTest extends LayerTest<SnapshotTransfer.Input> {
   void aFetchEndsWhenThisNodeTakesASnapshotItself() {
     upon(new Fetch(Optional.of(B), 0), new Offer(OLD));
     after(Duration.ofSeconds(5)).isEmpty();
-  }
-
-  @Test
-  void aReplacementIsTakenFromTheNamedPeerWhateverThisNodeHas() {
-    step(new Fetch(Optional.of(C), 0));
-    asked.clear();
-    step(new Replace(B, LARGE.slot()));
-    upon(new Replace(B, LARGE.slot()), new Offer(snapshot(40, 5, 1))).isEmpty();
-    upon(answer(C, LARGE, asked.element()), answer(B, NEW, asked.element())).isEmpty();
-    serveAll(B, LARGE);
-    assertStoredInParts(LARGE, Long.MAX_VALUE);
   }
 
   private void assertStoredInParts(Snapshot whole, long over) {

@@ -157,7 +157,8 @@ class FormingTest extends LayerTest<MembershipInput> {
     configured.forEach(voter -> voters.put(voter, voter));
     var settings = new NodeSettings(Optional.of(id), id, voters, TUNING);
     var peers = new Peers(settings, () -> now(), this::carry);
-    var host = new VoterMembership.Host(peers, random.nextLong(), random::nextLong, view -> {});
+    var host =
+        new VoterMembership.Host(peers, random.nextLong(), random::nextLong, view -> {}, List::of);
     directories.put(id, peers);
     nodes.put(id, spawn(VoterMembership.create(host, diskOf(id).store())));
   }

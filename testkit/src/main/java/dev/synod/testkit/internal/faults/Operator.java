@@ -128,7 +128,7 @@ public final class Operator {
 
   private void flipBit() {
     victim.process.crash(SimulatedProcess.Crash.KILL);
-    if (!victim.process.disk().flipBitBeforeLastFrame()) {
+    if (!victim.process.disk().flipJournalBit()) {
       return;
     }
     busy = true;

@@ -118,7 +118,7 @@ public final class SimulatedDisk {
   }
 
   /** Flips a bit in a synced journal frame, often the last. False if there is none yet. */
-  public boolean flipBitBeforeLastFrame() {
+  public boolean flipJournalBit() {
     requireUnused();
     boolean flipped = journalWrites.flipBit(directory(JOURNAL), chance);
     if (flipped) {

@@ -116,7 +116,7 @@ class StorageTest {
       storeAb(seed);
       append("cde");
       process.crash(Crash.POWER_CUT);
-      assertThat(process.disk().flipBitBeforeLastFrame()).isTrue();
+      assertThat(process.disk().flipJournalBit()).isTrue();
       assertThat(restart()).as("seed %d", seed).isEmpty();
       assertThat(simulation.failures()).isNotEmpty();
     }
