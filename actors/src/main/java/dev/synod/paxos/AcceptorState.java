@@ -36,7 +36,6 @@ public record AcceptorState(
   private AcceptorState accept(Accepted event) {
     for (AcceptedValue value : event.values()) {
       check(value.slot() > decided, "a decided slot never changes");
-      check(value.valts() <= epoch.timestamp(), "no value is accepted ahead of its epoch");
     }
     return next(configuration, epoch, floor, event.decided(), slots.with(event.values()));
   }

@@ -219,6 +219,7 @@ public final class LoggedEpochConsensus
     if (unstored.isEmpty()) {
       return storeDecision(state);
     }
+    check(state.epoch().timestamp() == ets, "nothing is accepted after a later promise");
     var accept = new Accept(settings.self(), ets, List.copyOf(unstored.keySet()));
     var values = List.copyOf(unstored.tailMap(state.decided(), false).values());
     unstored.clear();

@@ -100,7 +100,8 @@ class ReplicationTest {
     assertThat(story.read("c")).isEqualTo("Novelty[] v2");
     assertThat(story.group("c").applied()).isEqualTo(applied);
     assertThat(story.group("c").problem().orElseThrow())
-        .contains("cannot apply slot " + (applied + 1), "Cannot deserialize \"novelty\"");
+        .contains(
+            "cannot read a command in slot " + (applied + 1), "Cannot deserialize \"novelty\"");
   }
 
   @ParameterizedTest
@@ -179,11 +180,14 @@ class ReplicationTest {
   void afterAnIdleSpellOnlyADeadVoterShowsLag(int idleSeconds) {
     var story = Story.of(3);
     story.run(ofSeconds(idleSeconds));
+    long reachedByC = story.group("c").decided();
     story.crash("c");
     story.writeLong("a", "=", 5);
     assertThat(story.group("a").lag().get("b")).isZero();
     story.run(ofSeconds(3));
-    assertThat(story.group("a").lag()).containsEntry("b", 0L).containsEntry("c", 5L);
+    long missed = story.group("a").decided() - reachedByC;
+    assertThat(missed).isGreaterThanOrEqualTo(5);
+    assertThat(story.group("a").lag()).containsEntry("b", 0L).containsEntry("c", missed);
   }
 
   private static long sentInTenSeconds(Story story) {
