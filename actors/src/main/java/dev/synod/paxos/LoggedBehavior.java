@@ -23,6 +23,7 @@ public abstract class LoggedBehavior<C, E, S extends StoredState>
 
   private final ActorContext<C> context;
   private final StableStorage storage;
+  private boolean recovered;
 
   protected LoggedBehavior(ActorContext<C> context, StableStorage storage) {
     super(PersistenceId.ofUniqueId(storage.persistenceId()));
@@ -43,6 +44,18 @@ public abstract class LoggedBehavior<C, E, S extends StoredState>
   protected final Effect<E, S> run(Runnable clause) {
     clause.run();
     return Effect().none();
+  }
+
+  /** For an event handler that checks invariants, which a gap in the history would break first. */
+  protected final S withoutGap(S before) {
+    // Only in a replay is Pekko's number always that of the event in hand.
+    long preceding = recovered ? before.events() : lastSequenceNumber(context) - 1;
+    if (before.events() != preceding) {
+      throw new IllegalStateException(
+          "Events are missing from %s: its snapshot and journal hold %d of the first %d"
+              .formatted(storage.persistenceId(), before.events(), preceding));
+    }
+    return before;
   }
 
   @Override
@@ -71,6 +84,7 @@ public abstract class LoggedBehavior<C, E, S extends StoredState>
           "Events are missing from %s: %d were written, but its snapshot and journal hold %d"
               .formatted(storage.persistenceId(), written, state.events()));
     }
+    recovered = true;
     uponRecovery(state);
   }
 

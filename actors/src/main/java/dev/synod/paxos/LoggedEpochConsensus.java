@@ -133,7 +133,7 @@ public final class LoggedEpochConsensus
 
   @Override
   public EventHandler<AcceptorState, AcceptorEvent> eventHandler() {
-    return AcceptorState::after;
+    return (state, event) -> withoutGap(state).after(event);
   }
 
   /** A snapshot rewrites every slot held, so under load it waits until they have been dropped. */

@@ -23,6 +23,8 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The clauses that every process runs. B leads epoch 2, and C epoch 3. */
 class EpochConsensusAcceptorTest extends EpochConsensusFixture {
@@ -264,6 +266,24 @@ class EpochConsensusAcceptorTest extends EpochConsensusFixture {
   void refusesToRunWithAnEventMissing() {
     compactOneSlotAndDecideAnother();
     disk.loseEvent(disk.writes());
+    restart().singleElement().asString().contains("Events are missing");
+  }
+
+  @Test
+  void aMissingSnapshotIsNamedAlthoughTheEventsAfterItMakeNoSense() {
+    compactOneSlotAndDecideAnother();
+    disk.loseSnapshots();
+    restart().singleElement().asString().contains("Events are missing");
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2, 3, 4, 5})
+  void aMissingEventIsNamedWhicheverItIs(long lost) {
+    upon(WRITE_X);
+    upon(DECIDED);
+    upon(init(3, C));
+    upon(new Write(C, 3, 2, Y, 1));
+    disk.loseEvent(lost);
     restart().singleElement().asString().contains("Events are missing");
   }
 
