@@ -6,6 +6,7 @@ import dev.synod.internal.replication.ReadIndex;
 import dev.synod.internal.replication.ReadIndexMessage;
 import dev.synod.internal.replication.ReadIndexMessage.ConfirmEpoch;
 import dev.synod.internal.replication.ReadIndexMessage.EpochConfirmed;
+import dev.synod.internal.replication.Replicator;
 import dev.synod.paxos.Epoch;
 import dev.synod.paxos.EpochMessage;
 import dev.synod.paxos.EpochMessage.Accept;
@@ -21,6 +22,7 @@ import dev.synod.paxos.LoggedLeaderDrivenConsensus.StartEpoch;
 import dev.synod.paxos.Message;
 import dev.synod.paxos.Notice;
 import dev.synod.paxos.ProcessId;
+import dev.synod.status.NodeStatus;
 import dev.synod.testkit.internal.runtime.Incarnation;
 import dev.synod.testkit.internal.runtime.Lane;
 import dev.synod.testkit.internal.trace.Trace;
@@ -64,8 +66,8 @@ public final class ConsensusProperties {
     this.findings = findings;
   }
 
-  public Observer stackStarted(Incarnation home, String group) {
-    var observer = new Observer(home, new Place(home.process().name(), group));
+  public Observer stackStarted(Incarnation home, String group, Supplier<NodeStatus> status) {
+    var observer = new Observer(home, new Place(home.process().name(), group), status);
     if (home.isAlive()) {
       observers.put(new Place(home.process().name(), group), observer);
     }
@@ -130,20 +132,24 @@ public final class ConsensusProperties {
   /** Watches one stack, from its start to its end. */
   public final class Observer {
     private final Incarnation home;
+    private final Supplier<NodeStatus> status;
     private final String process;
     private final String group;
     private final GroupLedger ledger;
     private final Promises made;
     private final long wroteBeforeRecovery;
     private final Set<List<Long>> mayConfirm = new HashSet<>();
+    private final LastQueries lastQueries = new LastQueries();
+    private boolean hasVoted;
     private boolean hasStartedEpoch;
     private long chosen;
     private long delivered;
     private long aborted;
     private long silentThrough;
 
-    private Observer(Incarnation home, Place place) {
+    private Observer(Incarnation home, Place place, Supplier<NodeStatus> status) {
       this.home = home;
+      this.status = status;
       process = place.process();
       group = place.group();
       ledger = ledgers.computeIfAbsent(group, unused -> new GroupLedger(findings, group));
@@ -173,6 +179,8 @@ public final class ConsensusProperties {
         aborting.add(this);
       } else if (event instanceof Delivery delivery) {
         delivers(delivery);
+      } else if (event instanceof Replicator.Input input) {
+        lastQueries.see(input);
       }
     }
 
@@ -220,12 +228,20 @@ public final class ConsensusProperties {
 
     /** A confirmation speaks of the moment at which its request arrived. */
     public void arrived(Message message) {
-      if (message instanceof ConfirmEpoch request && request.ets() >= made.answeredIn) {
+      if (message instanceof ConfirmEpoch request
+          && request.ets() >= made.answeredIn
+          && request.ets() > aborted) {
         mayConfirm.add(List.of(request.ets(), request.round()));
       }
     }
 
     public void sends(Message message) {
+      if (!hasVoted && isVote(message)) {
+        hasVoted = true;
+        if (status.get().role() == NodeStatus.Role.STARTING) {
+          findings.violate("%s votes in %s before it is cleared to", process, group);
+        }
+      }
       if (message instanceof Write write) {
         made.wroteIn = write.ets();
         ledger.wrote(write.ets(), write.slot(), write.value());
@@ -236,6 +252,10 @@ public final class ConsensusProperties {
         ledger.queried(ask.queries());
       } else if (message instanceof ReadIndex answer) {
         ledger.checkFresh(process, answer.queries(), answer.slot());
+        if (!lastQueries.mayAnswer(answer.queries())) {
+          findings.violate(
+              "%s answers a query of %s that came after its stop marker", process, group);
+        }
       } else if (message instanceof Accept accept) {
         answersIn(accept.ets());
         for (long slot : accept.slots()) {
@@ -248,6 +268,11 @@ public final class ConsensusProperties {
         ledger.stated(state);
       } else if (message instanceof EpochConfirmed confirmed) {
         boolean wasTimely = mayConfirm.contains(List.of(confirmed.ets(), confirmed.round()));
+        if (!wasTimely && confirmed.ets() <= aborted) {
+          findings.violate(
+              "EPC5: %s confirms epoch %d of %s, though it was asked after the abort",
+              process, confirmed.ets(), group);
+        }
         answersIn(wasTimely ? Math.max(confirmed.ets(), made.answeredIn) : confirmed.ets());
       }
       RarePaths.of(message).ifPresent(findings::count);

@@ -21,7 +21,7 @@ final class Wiretap implements Environment.Tap {
     this.cluster = cluster;
     this.running = running;
     this.group = group;
-    observer = cluster.properties.stackStarted(running.home, group);
+    observer = cluster.properties.stackStarted(running.home, group, running.node::status);
   }
 
   @Override
