@@ -6,21 +6,31 @@ import static dev.synod.fixture.Cast.TUNING;
 import static dev.synod.fixture.Cast.VOTERS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import dev.synod.fixture.LayerTest;
 import dev.synod.fixture.Product;
 import dev.synod.fixture.Samples;
 import dev.synod.fixture.TestDisk;
+import dev.synod.internal.membership.discovery.MembershipInput;
+import dev.synod.internal.membership.discovery.VoterMembership;
+import dev.synod.internal.replication.CatchUp;
+import dev.synod.internal.replication.Replicator;
 import dev.synod.internal.snapshot.SnapshotTransfer;
 import dev.synod.paxos.Epoch;
 import dev.synod.paxos.EpochMessage;
 import dev.synod.paxos.EventualLeaderDetector;
+import dev.synod.paxos.Indication;
 import dev.synod.paxos.LoggedEpochChange;
 import dev.synod.paxos.LoggedEpochConsensus;
 import dev.synod.paxos.LoggedLeaderDrivenConsensus;
+import dev.synod.paxos.Notice;
 import dev.synod.paxos.StubbornBroadcast;
 import dev.synod.paxos.StubbornLinks;
 import java.time.Duration;
+import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
@@ -84,6 +94,58 @@ class EveryInputTest extends LayerTest<Object> {
     sendEach(
         SnapshotTransfer.Input.class,
         () -> SnapshotTransfer.create(A, TUNING, VOTERS::voters, (to, message) -> {}, neighbour()));
+  }
+
+  @Test
+  void theReplicator() {
+    Supplier<Behavior<Replicator.Input>> replicator =
+        () -> Replicator.create(A, TUNING, link(), neighbour());
+    sendEach(Replicator.Input.class, replicator);
+    sendEach(
+        Replicator.Input.class,
+        replicator,
+        new Replicator.Noticed(new Notice.Leading(1, VOTERS, 0, List.of())));
+  }
+
+  @Test
+  void catchUp() {
+    var neighbours =
+        new CatchUp.Neighbours(
+            link(), neighbour(), (peer, after) -> {}, progress -> {}, level -> {});
+    // Until it has recovered, one clause takes all messages.
+    sendEach(
+        CatchUp.Input.class,
+        () -> CatchUp.create(A, TUNING, () -> 0, neighbours),
+        new CatchUp.Indicated(new Indication.Recovered(0)));
+  }
+
+  /** These need a whole node, or their inputs hold actors, so their tables are read instead. */
+  @Test
+  void theActorsOfTheLogTheMembershipAndTheNode() {
+    List<JavaClass> inputs =
+        Product.CLASSES.stream()
+            .filter(
+                type ->
+                    type.getName().matches(".*\\.internal\\.(log|membership|node)\\..*\\$Input"))
+            .filter(JavaClass::isInterface)
+            .toList();
+    assertThat(inputs).isNotEmpty();
+    inputs.forEach(
+        input -> assertNamesEach(input.reflect(), input.getEnclosingClass().orElseThrow()));
+    assertNamesEach(MembershipInput.class, Product.CLASSES.get(VoterMembership.class));
+  }
+
+  private static void assertNamesEach(Class<?> input, JavaClass actor) {
+    Set<Class<?>> named =
+        actor.getReferencedClassObjects().stream()
+            .<Class<?>>map(literal -> literal.getValue().reflect())
+            .filter(type -> !type.isAssignableFrom(input))
+            .collect(Collectors.toSet());
+    assertThat(Product.subtypesOf(input))
+        .isNotEmpty()
+        .allMatch(
+            type -> named.stream().anyMatch(clause -> clause.isAssignableFrom(type)),
+            "has a clause in " + actor.getSimpleName());
   }
 
   private <T> void sendEach(Class<T> input, Supplier<Behavior<T>> layer, Object... before) {

@@ -190,6 +190,29 @@ class ReplicationTest {
     assertThat(story.group("a").lag()).containsEntry("b", 0L).containsEntry("c", missed);
   }
 
+  @Test
+  void theSendRateStaysFlatOverHistoryWithAVoterDown() {
+    var story = Story.of(3);
+    story.crash("c");
+    story.write("a", "missed");
+    story.run(ofSeconds(10));
+    long before = sentInTenSeconds(story);
+    story.writeLong("a", "=", 15);
+    story.run(ofSeconds(10));
+    assertThat(sentInTenSeconds(story)).isPositive().isLessThanOrEqualTo(before + before / 20);
+    assertThat(story.sent(any(Write.class))).isEmpty();
+  }
+
+  @Test
+  void aVoterThatNeverEntersTheLeadersEpochStillLearnsItsDecisions() {
+    var story = Story.of(3);
+    story.drop(any(NewEpoch.class).to("c"));
+    story.failLayer("a", "epoch-change");
+    story.write("a", "v1");
+    story.await("c has applied it", () -> story.group("c").applied() == story.group("a").decided());
+    assertThat(story.epoch("c")).isLessThan(story.epoch("a"));
+  }
+
   private static long sentInTenSeconds(Story story) {
     story.forgetSent();
     story.run(ofSeconds(10));

@@ -9,6 +9,8 @@ import dev.synod.internal.builtin.lease.LeaseTiming;
 import dev.synod.internal.log.Forward;
 import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.discovery.Hello;
+import dev.synod.internal.replication.ReadIndexMessage.ConfirmEpoch;
+import dev.synod.internal.replication.ReadIndexMessage.EpochConfirmed;
 import dev.synod.journal.internal.disk.Faults;
 import dev.synod.paxos.EpochMessage;
 import dev.synod.paxos.EpochMessage.Accept;
@@ -273,6 +275,31 @@ class SafetyHazardsTest {
 
     story.heal();
     story.awaitVoting("c");
+  }
+
+  @Test
+  void aVoterThatIsNotClearedTakesNoPartInTheEpochThatItHasStored() {
+    var story = Story.of(3);
+    long stored = story.epoch("c");
+    story.crash("c");
+    story.drop(
+        any(Hello.class).to("c"), any(Accept.class).from("b"), any(EpochConfirmed.class).from("b"));
+    story.forgetSent();
+    story.start("c");
+    var command = story.ask("a", "v1");
+    var query = story.query("b");
+    story.run(ofSeconds(5));
+    assertThat(story.sent(any(Write.class).to("c"))).anyMatch(write -> write.ets() == stored);
+    assertThat(story.sent(any(ConfirmEpoch.class).to("c"))).anyMatch(ask -> ask.ets() == stored);
+    assertThat(story.sent(Traffic.votes().from("c"))).isEmpty();
+    assertThat(command).isNotDone();
+    assertThat(query).isNotDone();
+
+    story.heal();
+    story.drop(any(Accept.class).from("b"), any(EpochConfirmed.class).from("b"));
+    story.await(command);
+    story.await(query);
+    assertThat(story.epoch("c")).isEqualTo(stored);
   }
 
   @Test

@@ -30,6 +30,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -57,11 +58,14 @@ final class Story {
                   "synod { max-command-size = 1000, max-batch-size = 1600, snapshot-after = 12000 }")
               .withFallback(ConfigFactory.defaultReference()));
 
+  private record Rewrite(Traffic<?> traffic, UnaryOperator<Envelope> change) {}
+
   final SimulatedCluster cluster;
   private final Simulation simulation = RUNTIME.begin(1, false);
   private final List<Packet<Envelope>> sent = new ArrayList<>();
   private final List<Traffic<?>> dropped = new ArrayList<>();
   private final List<Traffic<?>> held = new ArrayList<>();
+  private final List<Rewrite> rewrites = new ArrayList<>();
   private final List<String> withoutMachine;
 
   /** The voters are a, b, c and so on. They are down until started. */
@@ -202,6 +206,11 @@ final class Story {
     held.add(traffic);
   }
 
+  /** From now on such messages arrive changed, as another release would have sent them. */
+  void rewrite(Traffic<?> traffic, UnaryOperator<Envelope> change) {
+    rewrites.add(new Rewrite(traffic, change));
+  }
+
   /** Lets all that was held arrive, and holds no more. */
   void release() {
     assertThat(cluster.network.held()).as("held messages").isNotEmpty();
@@ -209,8 +218,9 @@ final class Story {
     cluster.network.release(packet -> true);
   }
 
-  /** Drops no more, and joins all that was cut. */
+  /** Drops and rewrites no more, and joins all that was cut. */
   void heal() {
+    rewrites.clear();
     dropped.clear();
     cluster.network.heal();
   }
@@ -248,6 +258,12 @@ final class Story {
     sent.add(packet);
     if (dropped.stream().anyMatch(traffic -> traffic.matches(packet))) {
       return Verdict.DROP;
+    }
+    for (Rewrite rewrite : rewrites) {
+      if (rewrite.traffic().matches(packet) && cluster.node(packet.to()).running().isPresent()) {
+        deliver(packet.to(), rewrite.change().apply(packet.message()));
+        return Verdict.DROP;
+      }
     }
     return held.stream().anyMatch(traffic -> traffic.matches(packet)) ? Verdict.HOLD : Verdict.PASS;
   }

@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.synod.fixture.LayerTest;
 import dev.synod.fixture.TestDisk;
 import dev.synod.fixture.TestDisk.Fate;
+import dev.synod.internal.membership.ChangeProgress;
 import dev.synod.internal.membership.NodeSettings;
+import dev.synod.internal.membership.Roster;
+import dev.synod.internal.membership.RosterMachine;
 import dev.synod.internal.protocol.Envelope;
 import java.time.Duration;
 import java.util.HashMap;
@@ -143,6 +146,31 @@ class FormingTest extends LayerTest<MembershipInput> {
     long writes = diskOf("a").writes();
     pass(Duration.ofSeconds(20));
     assertThat(diskOf("a").writes()).isEqualTo(writes);
+  }
+
+  @Test
+  void aHelloClaimsNoProgressThatWasMadeUnderAnOlderRoster() {
+    run("a", "b", "c");
+    Roster founding = view("a").roster().orElseThrow();
+    var progress = new ChangeProgress(true, 0);
+    nodes.get("a").tell(new MembershipInput.Progressed(founding.version(), progress));
+    pass(LONG_ENOUGH);
+    assertThat(helloFromA().progress()).isEqualTo(progress);
+
+    Roster later =
+        new RosterMachine(founding).apply(founding, new RosterMachine.Register("machine")).state();
+    nodes.get("a").tell(new MembershipInput.Learned(later));
+    then().isEmpty();
+    assertThat(helloFromA().version()).isGreaterThan(founding.version());
+    assertThat(helloFromA().progress()).isEqualTo(ChangeProgress.NONE);
+
+    nodes.get("a").tell(new MembershipInput.Progressed(later.version(), progress));
+    pass(LONG_ENOUGH);
+    assertThat(helloFromA().progress()).isEqualTo(progress);
+  }
+
+  private Hello helloFromA() {
+    return view("b").contacts().get(view("a").self()).hello();
   }
 
   private void run(String... ids) {
