@@ -158,7 +158,7 @@ class SnapshotTest {
     deployed = ForgetfulPages::new;
     begin(1);
     cluster.expectFailuresAt("a");
-    write("a", 6);
+    write("a", 5);
     simulation.runFor(ofSeconds(1));
     var reported = group("a").problem();
 
