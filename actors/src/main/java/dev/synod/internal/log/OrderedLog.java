@@ -36,7 +36,7 @@ public final class OrderedLog {
       permits Submitted,
           Append,
           Forward,
-          Readable,
+          ReadIndexFound,
           Indicated,
           Leading,
           ChangeTo,
@@ -54,7 +54,7 @@ public final class OrderedLog {
   public record Append(Batch batch) implements Input {}
 
   /** Those queries may be answered once this slot is delivered. */
-  public record Readable(Batch.Id queries, long slot) implements Input {}
+  public record ReadIndexFound(Batch.Id queries, long slot) implements Input {}
 
   public record Indicated(Indication indication) implements Input {}
 
@@ -155,7 +155,7 @@ public final class OrderedLog {
         .onMessage(Append.class, append -> run(() -> sequencer.append(append.batch())))
         .onMessage(Leading.class, l -> run(() -> sequencer.uponLeading(l.ets(), l.nextSlot())))
         .onMessage(ChangeTo.class, change -> run(() -> sequencer.uponChangeTo(change.next())))
-        .onMessage(Readable.class, this::uponReadable)
+        .onMessage(ReadIndexFound.class, this::uponReadIndex)
         .onMessage(Attach.class, this::uponAttach)
         .onMessage(ReplicaReport.class, this::uponReport)
         .onMessage(Stored.class, this::uponStored)
@@ -179,6 +179,9 @@ public final class OrderedLog {
               .orElse("has not initialised the machine"));
     } else if (!feed.hasRoom()) {
       return; // Back-pressure: the caller sends it again.
+    } else if (batch.isFetch()) {
+      // It asks for more of an answer that was given, so it needs no read index.
+      feed.send(new Delivery.Evaluate(batch, submit.replyTo()));
     } else if (batch.holdsQueries()) {
       feed.queries().add(submit, held ? tuning.maxBatchBytes() : tuning.windowBytes());
       neighbours.link().send(sequencer.leader(), new AskReadIndex(self, batch.id()));
@@ -250,9 +253,9 @@ public final class OrderedLog {
     return deliver();
   }
 
-  private Behavior<Input> uponReadable(Readable readable) {
+  private Behavior<Input> uponReadIndex(ReadIndexFound found) {
     if (replica != null) {
-      replica.queries().assign(readable.queries(), readable.slot());
+      replica.queries().assign(found.queries(), found.slot());
     }
     return deliver();
   }

@@ -50,7 +50,7 @@ final class Group implements Replicas {
   }
 
   boolean isBuiltIn() {
-    return name.startsWith(Admission.BUILT_IN_PREFIX);
+    return name.startsWith(InitChecks.BUILT_IN_PREFIX);
   }
 
   @Nullable HostedMachine<?, ?, ?> machine() {

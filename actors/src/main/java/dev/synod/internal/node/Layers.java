@@ -36,7 +36,7 @@ record Layers(
     } else if (message instanceof OrderedLog.Input input) {
       log.tell(input);
     } else if (message instanceof ReadIndex index) {
-      log.tell(new OrderedLog.Readable(index.queries(), index.slot()));
+      log.tell(new OrderedLog.ReadIndexFound(index.queries(), index.slot()));
     } else if (message instanceof Replicator.Input input) {
       replicator.tell(input);
     } else if (message instanceof CatchUp.Input input) {

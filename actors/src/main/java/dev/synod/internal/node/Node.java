@@ -114,7 +114,7 @@ public final class Node {
 
   /** Runs the machine here if this is a voter, and returns the way to call it from any node. */
   public synchronized <S, C, R> MachineRef<C, R> init(String name, StateMachine<S, C, R> machine) {
-    Admission.checkName(name);
+    InitChecks.checkName(name);
     Group known = node.groups().find(name);
     HostedMachine<?, ?, ?> earlier = known == null ? null : known.machine();
     if (earlier != null && earlier.machine().getClass() != machine.getClass()) {
@@ -123,7 +123,7 @@ public final class Node {
               .formatted(name, earlier.machine().getClass().getName()));
     }
     if (earlier == null && peers.settings().nodeId().isPresent()) {
-      Admission.checkMachine(name, machine, node.environment().codec());
+      InitChecks.checkMachine(name, machine, node.environment().codec());
       node.groups().named(name).host(new HostedMachine<>(machine, state -> {}));
       router.tellVoter(new Voter.MachineAdded());
     }

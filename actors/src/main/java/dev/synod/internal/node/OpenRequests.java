@@ -1,8 +1,9 @@
 package dev.synod.internal.node;
 
 import dev.synod.machine.NotAppliedException;
-import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
@@ -13,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** The results that short-lived actors owe to users. None is left open when the node stops. */
 final class OpenRequests {
   private final Executor callbacks;
-  private final Map<CompletableFuture<?>, Supplier<RuntimeException>> open = new LinkedHashMap<>();
+  private final Map<Long, Runnable> failures = new TreeMap<>();
+  private long started;
   private @Nullable String closedBecause;
 
   OpenRequests(Executor callbacks) {
@@ -33,12 +35,13 @@ final class OpenRequests {
     }
     var outcome = new CompletableFuture<T>();
     var result = new CompletableFuture<T>();
-    open.put(outcome, ifStopped);
+    long number = ++started;
+    failures.put(number, () -> outcome.completeExceptionally(ifStopped.get()));
     // A derived stage would wrap the failure in a CompletionException.
     var unused =
         outcome.whenCompleteAsync(
             (value, failure) -> {
-              forget(outcome);
+              forget(number);
               if (failure == null) {
                 result.complete(value);
               } else {
@@ -54,13 +57,12 @@ final class OpenRequests {
     return result;
   }
 
-  private synchronized void forget(CompletableFuture<?> outcome) {
-    open.remove(outcome);
+  private synchronized void forget(long number) {
+    failures.remove(number);
   }
 
   synchronized void close(String reason) {
     closedBecause = reason;
-    new LinkedHashMap<>(open)
-        .forEach((outcome, failure) -> outcome.completeExceptionally(failure.get()));
+    List.copyOf(failures.values()).forEach(Runnable::run);
   }
 }

@@ -23,7 +23,11 @@ final class RunningGroups {
    * @param cleared whether this process may vote
    * @param leaders whom the Ω of each configuration trusts
    */
-  record Situation(Roster roster, boolean cleared, Map<Integer, ProcessId> leaders) {}
+  private record Situation(
+      List<Configuration> configurations,
+      List<ProcessId> members,
+      boolean cleared,
+      Map<Integer, ProcessId> leaders) {}
 
   private static final class Running {
     final Layers layers;
@@ -59,12 +63,12 @@ final class RunningGroups {
     }
   }
 
-  void adapt(Situation latest) {
+  /** A new machine changes the roster too, and must not cost a word to every other group. */
+  void adapt(Roster roster, boolean cleared, Map<Integer, ProcessId> leaders) {
+    var latest = new Situation(roster.configurations(), roster.members(), cleared, leaders);
     Situation before = situation;
     situation = latest;
-    boolean newVoters =
-        before == null
-            || !before.roster().configurations().equals(latest.roster().configurations());
+    boolean newVoters = before == null || !before.configurations().equals(latest.configurations());
     if (!latest.equals(before)) {
       byName.values().forEach(running -> inform(running, newVoters));
     }
@@ -75,7 +79,7 @@ final class RunningGroups {
     if (situation == null || configuration == null) {
       return;
     }
-    List<ProcessId> members = situation.roster().members();
+    List<ProcessId> members = situation.members();
     if (!members.equals(running.toldMembers)) {
       running.toldMembers = members;
       running.layers.catchUp().tell(new CatchUp.Members(members));
@@ -88,18 +92,17 @@ final class RunningGroups {
       running.toldTrust = trust;
       running.layers.epochChange().tell(trust);
     }
-    List<Configuration> all = situation.roster().configurations();
+    List<Configuration> all = situation.configurations();
     if (ofNextConfiguration && configuration.number() + 1 < all.size()) {
       running.layers.log().tell(new OrderedLog.ChangeTo(all.get(configuration.number() + 1)));
     }
   }
 
   /** How far the slowest group of the roster has come, while the voters are changing. */
-  ChangeProgress progress() {
-    if (situation == null || !situation.cleared() || situation.roster().target().isEmpty()) {
+  ChangeProgress progress(Roster roster) {
+    if (situation == null || !situation.cleared() || roster.target().isEmpty()) {
       return ChangeProgress.NONE;
     }
-    Roster roster = situation.roster();
     boolean caughtUp = true;
     // A roster that lacks a configuration may lack groups that have yet to reach it.
     int configuration = roster.latest().number();

@@ -196,11 +196,7 @@ final class Voter extends AbstractBehavior<Voter.Input> {
       node.peers().trust(detectors.leader());
       LOG.info("Synod's leader is now {}", detectors.leader());
     }
-    view.roster()
-        .ifPresent(
-            roster ->
-                groups.adapt(
-                    new RunningGroups.Situation(roster, view.cleared(), detectors.leaders())));
+    view.roster().ifPresent(roster -> groups.adapt(roster, view.cleared(), detectors.leaders()));
     reportProgress();
   }
 
@@ -212,8 +208,10 @@ final class Voter extends AbstractBehavior<Voter.Input> {
 
   private void reportProgress() {
     var latest =
-        new MembershipInput.Progressed(
-            view.roster().map(Roster::version).orElse(-1L), groups.progress());
+        view.roster()
+            .map(
+                roster -> new MembershipInput.Progressed(roster.version(), groups.progress(roster)))
+            .orElse(MembershipInput.Progressed.NONE);
     if (!latest.equals(progress)) {
       progress = latest;
       membership.tell(latest);

@@ -151,7 +151,8 @@ class OrderedLogTest extends LayerTest<OrderedLog.Input> {
     startWithReplica(false);
     upon(newLeader(new Epoch(2, B)), submit(QUERIES))
         .containsExactly(sent(B, new AskReadIndex(A, QUERIES.id())));
-    upon(chosen(1, X), new OrderedLog.Readable(QUERIES.id(), 2)).containsExactly(new Deliver(1, X));
+    upon(chosen(1, X), new OrderedLog.ReadIndexFound(QUERIES.id(), 2))
+        .containsExactly(new Deliver(1, X));
     upon(chosen(2, Y)).containsExactly(new Deliver(2, Y), new Evaluate(QUERIES, CLIENT));
   }
 

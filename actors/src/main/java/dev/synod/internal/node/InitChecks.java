@@ -10,11 +10,11 @@ import java.util.Objects;
 /**
  * What {@code init} refuses, each with an {@link IllegalArgumentException} that gives the remedy.
  */
-final class Admission {
+final class InitChecks {
   static final String BUILT_IN_PREFIX = "synod.";
   private static final int MAX_NAME_BYTES = 128;
 
-  private Admission() {}
+  private InitChecks() {}
 
   static void checkName(String name) {
     byte[] bytes = name.getBytes(UTF_8);
