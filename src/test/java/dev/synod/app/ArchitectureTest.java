@@ -41,6 +41,7 @@ class ArchitectureTest {
           "journal.StorageException$Locked",
           "journal.StorageException$NewerFormat",
           "machine.Applied",
+          "machine.MachineContext",
           "machine.MachineException",
           "machine.MachineRef",
           "machine.NotAppliedException",
