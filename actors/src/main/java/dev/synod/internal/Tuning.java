@@ -21,7 +21,8 @@ public record Tuning(
     int requestIdsKept,
     int sessionsKept,
     Duration requestIdRetention,
-    long callMemoryBytes) {
+    long callMemoryBytes,
+    int snapshotPartBytes) {
 
   /** No node's setting can take a machine below this. */
   private static final int MIN_REQUEST_IDS_KEPT = 100_000;
@@ -52,7 +53,8 @@ public record Tuning(
             duration(config, "synod.request-id-retention"),
             config.getString("synod.call-memory").equals("auto")
                 ? Runtime.getRuntime().maxMemory() / 4
-                : bytes(config, "synod.call-memory", Long.MAX_VALUE / 8));
+                : bytes(config, "synod.call-memory", Long.MAX_VALUE / 8),
+            (int) Math.max(64 << 10, Math.min(2 * MIB, config.getBytes("synod.window-size") / 4)));
     require(
         tuning.callMemoryBytes >= MIB, config, "synod.call-memory", "give auto, or at least 1MiB");
     require(

@@ -6,12 +6,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** A patch under {@code mutants/} that breaks one rule. Its text before the diff says which. */
 record Mutant(Path root, String name, String patch) {
   private static final String SUFFIX = ".patch";
+  private static final String SCRIPT = "Script: ";
 
   static List<Mutant> all(Path root) throws IOException {
     var mutants = new ArrayList<Mutant>();
@@ -26,6 +28,15 @@ record Mutant(Path root, String name, String patch) {
 
   boolean isDeclaredHarmless() {
     return patch.contains("\nHarmless: ");
+  }
+
+  /** The scripted test, as CLASS#METHOD, for a rule that no random run puts to the test. */
+  Optional<String> script() {
+    return patch
+        .lines()
+        .filter(line -> line.startsWith(SCRIPT))
+        .map(line -> line.substring(SCRIPT.length()))
+        .findFirst();
   }
 
   /** The patched sources, by path. A hunk is found by its text, wherever that has moved. */

@@ -2,6 +2,7 @@ package dev.synod.testkit;
 
 import java.io.File;
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -74,8 +75,28 @@ final class MutantRunner {
     }
     try (var loader = new SynodFirst(urls)) {
       Thread.currentThread().setContextClassLoader(loader);
+      if (mutant.script().isPresent()) {
+        return runScript(loader, mutant.script().get());
+      }
       Object search = loader.loadClass(Search.class.getName()).getConstructor().newInstance();
       return ((LongFunction<Optional<String>>) search).apply(seeds);
+    }
+  }
+
+  private static Optional<String> runScript(ClassLoader loader, String script)
+      throws ReflectiveOperationException {
+    String[] names = script.split("#", 2);
+    Class<?> type = loader.loadClass(MutantRunner.class.getPackageName() + "." + names[0]);
+    var constructor = type.getDeclaredConstructor();
+    var test = type.getDeclaredMethod(names[1]);
+    constructor.setAccessible(true);
+    test.setAccessible(true);
+    Object instance = constructor.newInstance();
+    try {
+      test.invoke(instance);
+      return Optional.empty();
+    } catch (InvocationTargetException failed) {
+      return Optional.of(script + ": " + failed.getCause().toString().replaceAll("\\s+", " "));
     }
   }
 

@@ -43,6 +43,7 @@ class SimulatorTest {
             "catch-up from the tail",
             "catch-up below a compacted log",
             "replica began from a snapshot",
+            "state streamed",
             "stop marker passed",
             "request id repeated",
             "ask succeeded",

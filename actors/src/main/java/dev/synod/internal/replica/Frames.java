@@ -55,6 +55,7 @@ final class Frames {
     }
   }
 
+  @SuppressWarnings("ByteBufferBackingArray") // The buffer is one that expect allocated.
   private void endField() {
     ByteBuffer full = buffer.flip();
     switch (field) {

@@ -240,12 +240,12 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
       listener.stored().accept(stored);
     } else {
       saving = snapshot;
-      persist(new Taken(snapshot.slot()), taken -> saveSnapshot(snapshot));
+      persist(new Taken(snapshot.slot()), taken -> saveHeader(snapshot));
     }
   }
 
-  private void saveSnapshot(Snapshot header) {
-    super.saveSnapshot(new Kept(header, List.copyOf(sets)));
+  private void saveHeader(Snapshot header) {
+    saveSnapshot(new Kept(header, List.copyOf(sets)));
   }
 
   private void uponSaved(SaveSnapshotSuccess success) {

@@ -12,7 +12,6 @@ public final class SnapshotWriter {
   /** With what wraps it, a part still fits 2 MiB, which is a whole number of the heap's regions. */
   static final int MAX_PART_BYTES = (2 << 20) - 1024;
 
-  private static final int MIN_PART_BYTES = 64 << 10;
   private static final int PARTS_IN_FLIGHT = 2;
 
   private final ActorRef<SnapshotKeeper.Input> keeper;
@@ -35,7 +34,7 @@ public final class SnapshotWriter {
   }
 
   public static int partBytes(Tuning tuning) {
-    return (int) Math.max(MIN_PART_BYTES, Math.min(MAX_PART_BYTES, tuning.windowBytes() / 4));
+    return Math.min(MAX_PART_BYTES, tuning.snapshotPartBytes());
   }
 
   /** Whoever writes only while this holds keeps no more than a few parts in memory. */

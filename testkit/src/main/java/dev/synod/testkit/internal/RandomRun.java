@@ -88,7 +88,8 @@ public final class RandomRun {
         chance.happens(0.5) ? defaults.requestIdsKept() : chance.nextInt(1, 5),
         chance.happens(0.8) ? defaults.sessionsKept() : chance.nextInt(3, 8),
         Duration.ofMillis(100L << chance.nextInt(5)),
-        chance.happens(0.6) ? SMALL_HEAP_CALL_MEMORY : 256L << chance.nextInt(8));
+        chance.happens(0.6) ? SMALL_HEAP_CALL_MEMORY : 256L << chance.nextInt(8),
+        chance.happens(0.5) ? defaults.snapshotPartBytes() : 256 << chance.nextInt(3));
   }
 
   /** Throws a {@link Violation} if a property does not hold. */

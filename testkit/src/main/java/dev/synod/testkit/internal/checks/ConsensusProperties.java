@@ -214,6 +214,10 @@ public final class ConsensusProperties {
           findings.count(
               delivered > 0 ? "replica jumped to a snapshot" : "replica began from a snapshot");
         }
+        restore
+            .snapshot()
+            .parts()
+            .ifPresent(parts -> findings.count("snapshot restored from parts"));
         delivered = restore.snapshot().slot();
       } else if (delivery instanceof Delivery.Deliver deliver) {
         if (deliver.slot() != ++delivered) {

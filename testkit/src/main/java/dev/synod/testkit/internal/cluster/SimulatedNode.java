@@ -20,9 +20,6 @@ public final class SimulatedNode {
     public final Incarnation home;
     public final Node node;
 
-    /** The slot that a replica is applying in this step. */
-    public long applying;
-
     private Running(Incarnation home, Function<Running, Node> factory) {
       this.home = home;
       node = factory.apply(this);

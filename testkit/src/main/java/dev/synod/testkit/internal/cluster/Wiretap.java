@@ -1,6 +1,5 @@
 package dev.synod.testkit.internal.cluster;
 
-import dev.synod.internal.log.Delivery;
 import dev.synod.internal.log.OrderedLog;
 import dev.synod.internal.node.Environment;
 import dev.synod.paxos.Message;
@@ -58,9 +57,6 @@ final class Wiretap implements Environment.Tap {
 
   private void see(Object event) {
     if (running.home.isAlive()) {
-      if (event instanceof Delivery.Deliver deliver) {
-        running.applying = deliver.slot();
-      }
       observer.see(event);
       cluster.eventListenerOf(group).accept(running.name(), event);
     }

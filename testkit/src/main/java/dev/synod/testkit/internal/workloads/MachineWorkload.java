@@ -8,6 +8,7 @@ import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
 import dev.synod.machine.RequestId;
 import dev.synod.machine.StateMachine;
+import dev.synod.machine.StreamingStateMachine;
 import dev.synod.testkit.internal.checks.History;
 import dev.synod.testkit.internal.checks.Linearizability;
 import dev.synod.testkit.internal.cluster.SimulatedCluster;
@@ -16,6 +17,7 @@ import dev.synod.testkit.internal.runtime.Chance;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -46,6 +48,7 @@ public final class MachineWorkload<S, C, R> implements Workload {
   private final SimulatedCluster cluster;
   private final Subject<S, C, R> subject;
   private final Chance chance;
+  private final boolean streams;
   private final History<C, Object> history = new History<>();
   private final List<History<C, Object>.Call> calls = new ArrayList<>();
   private final Map<Integer, Effect> effects = new HashMap<>();
@@ -62,6 +65,7 @@ public final class MachineWorkload<S, C, R> implements Workload {
     this.cluster = cluster;
     this.subject = subject;
     chance = cluster.simulation.chance().fork();
+    streams = subject.machine().get() instanceof StreamingStateMachine && chance.happens(0.5);
     cluster.onStart(
         running -> {
           refs.remove(running.name());
@@ -73,7 +77,9 @@ public final class MachineWorkload<S, C, R> implements Workload {
   }
 
   private MachineRef<String, R> init(SimulatedNode.Running at) {
-    return refs.computeIfAbsent(at.name(), name -> at.node.init(NAME, new Witness(at)));
+    return refs.computeIfAbsent(
+        at.name(),
+        name -> at.node.init(NAME, streams ? new StreamingWitness<>(at) : new Witness(at)));
   }
 
   @Override
@@ -287,8 +293,8 @@ public final class MachineWorkload<S, C, R> implements Workload {
   }
 
   /** The subject's machine at one replica, compared with all others as it goes. */
-  private final class Witness implements StateMachine<S, String, R> {
-    private final StateMachine<S, C, R> machine = subject.machine().get();
+  private class Witness implements StateMachine<S, String, R> {
+    final StateMachine<S, C, R> machine = subject.machine().get();
     private final SimulatedNode.Running at;
 
     Witness(SimulatedNode.Running at) {
@@ -319,11 +325,20 @@ public final class MachineWorkload<S, C, R> implements Workload {
       return machine.query(state, copy(calls.get(Integer.parseInt(wireForm.strip())).command));
     }
 
+    private long slotBeingApplied() {
+      return 1
+          + at.node.status().groups().stream()
+              .filter(group -> group.name().equals(NAME))
+              .findFirst()
+              .orElseThrow()
+              .applied();
+    }
+
     private void compare(int number, Object reply, S state) {
       if (!at.home.isAlive()) {
         return;
       }
-      var effect = new Effect(at.applying, reply, cluster.codec.encode(state));
+      var effect = new Effect(slotBeingApplied(), reply, cluster.codec.encode(state));
       Effect first = effects.putIfAbsent(number, effect);
       if (first == null) {
         checkUseOfId(number);
@@ -344,6 +359,28 @@ public final class MachineWorkload<S, C, R> implements Workload {
             state,
             reply);
       }
+    }
+  }
+
+  private final class StreamingWitness<P> extends Witness
+      implements StreamingStateMachine<S, String, R, P> {
+    @SuppressWarnings("unchecked") // The pieces only go back to the machine that made them.
+    private final StreamingStateMachine<S, C, R, P> streaming =
+        (StreamingStateMachine<S, C, R, P>) machine;
+
+    StreamingWitness(SimulatedNode.Running at) {
+      super(at);
+    }
+
+    @Override
+    public Iterator<P> pieces(S state) {
+      cluster.count("state streamed");
+      return streaming.pieces(state);
+    }
+
+    @Override
+    public S addPiece(S state, P piece) {
+      return streaming.addPiece(state, piece);
     }
   }
 }
