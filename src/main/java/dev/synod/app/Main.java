@@ -23,6 +23,7 @@ import picocli.CommandLine.ScopeType;
       NodeCommand.class,
       StatusCommand.class,
       VotersCommand.class,
+      MachinesCommand.class,
       InspectCommand.class
     },
     exitCodeListHeading = "%nExit codes:%n",

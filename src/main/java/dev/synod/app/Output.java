@@ -70,9 +70,9 @@ final class Output {
     return rows.stream().map(row -> format.formatted(row.toArray()).stripTrailing()).toList();
   }
 
-  /** Names come from users, and must not reach a terminal as control sequences. */
+  /** Users' text must not move a terminal's cursor, break a line or turn its direction. */
   private static String printable(String line) {
-    return line.replaceAll("\\p{Cc}", "?");
+    return line.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}\\x{202A}-\\x{202E}\\x{2066}-\\x{2069}]", "?");
   }
 
   private static String toJson(Object value) {

@@ -1,91 +1,48 @@
 package dev.synod.app;
 
-import dev.synod.cluster.Synod;
 import dev.synod.status.GroupStatus;
 import dev.synod.status.NodeStatus;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 @Command(
     name = "status",
-    description = "Show what each voter reports. Exits with 0 only if all are ready.")
-@SuppressWarnings("NullAway.Init") // Picocli sets the fields.
+    description =
+        "Show what each voter reports. Exits with 0 only if all are ready and have no problem.")
 final class StatusCommand implements Callable<Integer> {
   /**
    * What the voters said.
    *
    * @param silent the voters in the roster that did not answer
    */
-  record Survey(boolean healthy, SortedMap<String, NodeStatus> nodes, List<String> silent) {}
+  record Report(boolean healthy, SortedMap<String, NodeStatus> nodes, List<String> silent) {}
 
-  @Mixin private final Client client = new Client();
+  @Mixin private final Survey survey = new Survey();
   @Mixin private final Output output = new Output();
-
-  @Option(
-      names = "--timeout",
-      paramLabel = "SECONDS",
-      defaultValue = "10",
-      converter = Seconds.class,
-      description = "How long to wait for a voter. Default: ${DEFAULT-VALUE}.")
-  private Duration timeout;
 
   @Override
   public Integer call() {
-    Survey survey = client.run(this::survey);
-    output.result(survey, describe(survey));
-    return Exit.okIf(survey.healthy()).code();
+    Survey.Answers answers = survey.take();
+    Collection<NodeStatus> voters = answers.voters().values();
+    boolean ready = answers.silent().isEmpty() && voters.stream().allMatch(NodeStatus::ready);
+    boolean healthy = ready && voters.stream().allMatch(voter -> problems(voter).isEmpty());
+    var report = new Report(healthy, answers.nodes(), answers.silent());
+    output.result(report, describe(report, ready));
+    return Exit.okIf(healthy).code();
   }
 
-  private Survey survey(Synod synod, Set<String> configured) {
-    SortedMap<String, NodeStatus> nodes = ask(synod, configured);
-    if (nodes.isEmpty()) {
-      throw new Failure(
-          Exit.NO_ANSWER,
-          "None of the voters %s answered. Check their addresses, that they can reach this host, and their actor system's name, as in \"orders@orders-0:17355\"."
-              .formatted(configured));
-    }
-    // The stored roster outranks the file, which may lack voters and list former ones.
-    var roster = new TreeSet<String>();
-    nodes.values().stream()
-        .filter(node -> node.role() != NodeStatus.Role.NOT_VOTING)
-        .flatMap(node -> Stream.concat(node.voters().stream(), node.changingTo().stream()))
-        .forEach(roster::add);
-    Set<String> expected = roster.isEmpty() ? configured : roster;
-    nodes.putAll(ask(synod, expected.stream().filter(id -> !configured.contains(id)).toList()));
-    return new Survey(
-        expected.stream().allMatch(id -> nodes.containsKey(id) && isWell(nodes.get(id))),
-        nodes,
-        expected.stream().filter(id -> !nodes.containsKey(id)).toList());
-  }
-
-  private SortedMap<String, NodeStatus> ask(Synod synod, Collection<String> ids) {
-    var asked = new TreeMap<String, CompletableFuture<Optional<NodeStatus>>>();
-    for (String id : ids) {
-      var answer = synod.statusOf(id, timeout).toCompletableFuture();
-      asked.put(id, answer.handle((status, silence) -> Optional.ofNullable(status)));
-    }
-    var answers = new TreeMap<String, NodeStatus>();
-    asked.forEach((id, answer) -> answer.join().ifPresent(status -> answers.put(id, status)));
-    return answers;
-  }
-
-  private static boolean isWell(NodeStatus node) {
-    return node.ready() && problems(node).isEmpty();
+  static String version(int inForce) {
+    return inForce == 0 ? "-" : Integer.toString(inForce);
   }
 
   static String condition(NodeStatus node) {
@@ -93,13 +50,15 @@ final class StatusCommand implements Callable<Integer> {
     return role + (node.ready() ? ", ready" : ", not ready");
   }
 
-  private static List<String> describe(Survey survey) {
+  private static List<String> describe(Report report, boolean ready) {
     var nodes = new ArrayList<>(List.of(List.of("NODE", "STATE", "LEADER", "VOTERS", "CLUSTER")));
     var groups =
         new ArrayList<>(
-            List.of(List.of("NODE", "GROUP", "LEADER", "EPOCH", "DECIDED", "APPLIED", "LAG")));
+            List.of(
+                List.of(
+                    "NODE", "GROUP", "VERSION", "LEADER", "EPOCH", "DECIDED", "APPLIED", "LAG")));
     var problems = new ArrayList<String>();
-    survey
+    report
         .nodes()
         .forEach(
             (id, node) -> {
@@ -107,13 +66,17 @@ final class StatusCommand implements Callable<Integer> {
               node.groups().forEach(group -> groups.add(row(id, group)));
               problems(node).forEach(problem -> problems.add(id + ": " + problem));
             });
-    survey.silent().forEach(id -> nodes.add(List.of(id, "no answer", "-", "-", "-")));
+    report.silent().forEach(id -> nodes.add(List.of(id, "no answer", "-", "-", "-")));
     var lines = new ArrayList<>(Output.table(nodes));
     lines.add("");
     lines.addAll(Output.table(groups));
     lines.add("");
     lines.addAll(problems);
-    lines.add(survey.healthy() ? "Every voter is ready." : "Not every voter is ready.");
+    if (report.healthy()) {
+      lines.add("Every voter is ready.");
+    } else {
+      lines.add(ready ? "The voters are ready, but report problems." : "Not every voter is ready.");
+    }
     return lines;
   }
 
@@ -131,6 +94,7 @@ final class StatusCommand implements Callable<Integer> {
     return List.of(
         id,
         group.name(),
+        version(group.version()),
         group.leader().orElse("-"),
         Long.toString(group.epoch()),
         Long.toString(group.decided()),

@@ -1,14 +1,11 @@
 package dev.synod.app;
 
 import dev.synod.cluster.Synod;
-import java.time.Duration;
+import dev.synod.internal.protocol.Outcome;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionStage;
 import org.apache.pekko.Done;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -23,40 +20,19 @@ import picocli.CommandLine.Parameters;
 final class VotersCommand {
   record Changed(List<String> voters) {}
 
-  abstract static class Change implements Callable<Integer> {
+  abstract static class OfVoter extends Change {
     @Parameters(index = "0", paramLabel = "ID", description = "The voter's synod.node-id.")
     String id;
 
-    @Option(
-        names = "--timeout",
-        paramLabel = "SECONDS",
-        defaultValue = "60",
-        converter = Seconds.class,
-        description =
-            "How long to wait. A change that has begun finishes by itself. Default: ${DEFAULT-VALUE}.")
-    Duration timeout;
-
-    @Mixin private final Client client = new Client();
-    @Mixin private final Output output = new Output();
-
-    abstract CompletionStage<Done> begin(Synod synod);
-
     @Override
-    public Integer call() {
-      List<String> voters =
-          client.run(
-              (synod, configured) -> {
-                begin(synod).toCompletableFuture().join();
-                return synod.status().voters();
-              });
-      output.result(
-          new Changed(voters), List.of("Done. The voters are " + String.join(", ", voters) + "."));
-      return Exit.OK.code();
+    Outcome outcome(Synod synod) {
+      List<String> voters = synod.status().voters();
+      return new Outcome(new Changed(voters), "The voters are " + String.join(", ", voters) + ".");
     }
   }
 
   @Command(name = "add", description = "Make a voter of a node that runs on an empty directory.")
-  static final class Add extends Change {
+  static final class Add extends OfVoter {
     @Parameters(index = "1", paramLabel = "ADDRESS", description = "Where it listens: host:port.")
     private String address;
 
@@ -67,7 +43,7 @@ final class VotersCommand {
   }
 
   @Command(name = "remove", description = "Remove a voter, dead or alive.")
-  static final class Remove extends Change {
+  static final class Remove extends OfVoter {
     @Override
     CompletionStage<Done> begin(Synod synod) {
       return synod.removeVoter(id, timeout);
@@ -75,7 +51,7 @@ final class VotersCommand {
   }
 
   @Command(name = "replace", description = "Readmit a voter that now runs on an empty directory.")
-  static final class Replace extends Change {
+  static final class Replace extends OfVoter {
     @Override
     CompletionStage<Done> begin(Synod synod) {
       return synod.replaceVoter(id, timeout);

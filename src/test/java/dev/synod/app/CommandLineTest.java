@@ -22,7 +22,18 @@ class CommandLineTest {
   @TempDir private Path home;
 
   @ParameterizedTest
-  @ValueSource(strings = {"demo", "simulate", "node", "status", "voters add", "inspect"})
+  @ValueSource(
+      strings = {
+        "demo",
+        "simulate",
+        "node",
+        "status",
+        "voters add",
+        "machines",
+        "machines skip",
+        "machines repair",
+        "inspect"
+      })
   void everyCommandHasHelpAndJson(String command) {
     Cli help = Cli.run((Object[]) (command + " --help").split(" "));
 
@@ -36,6 +47,11 @@ class CommandLineTest {
       value = {
         "voters | Missing required subcommand",
         "voters add d | ADDRESS",
+        "machines skip seats | --slot=N",
+        "machines skip --slot x seats | is not a long",
+        "machines repair --source a | NAME",
+        "machines repair seats | --source=ID",
+        "machines -c other.conf repair --source a seats | Put the options after",
         "status --timeout 0 | not a positive number of seconds",
         "status -c absent.conf | There is no file absent.conf",
         "inspect absent | absent is not a directory",
@@ -88,13 +104,21 @@ class CommandLineTest {
       Cli stranger = Cli.run("voters", "remove", "z", "--json", "-c", file);
       assertThat(stranger.exit()).isEqualTo(1);
       assertThat(stranger.json().get("error").asText()).contains("not one of the voters");
+
+      Cli odd =
+          Cli.run("machines", "skip", "-c", file, "--slot", 1, "--", "-\033[2J\b" + (char) 0x202E);
+      assertThat(odd.exit()).isEqualTo(1);
+      assertThat(odd.err()).contains("\"-?[2J??\": there is no machine of that name");
+
       assertThat(Cli.run("inspect", data).err()).contains("is in use by a running process");
     } finally {
       node.destroy();
       node.onExit().join();
     }
     assertThat(Cli.run("inspect", data).exit()).isZero();
-    assertThat(Cli.run("status", "-c", file, "--timeout", 1).exit()).isEqualTo(3);
+    Cli silence = Cli.run("status", "-c", file, "--timeout", 1);
+    assertThat(silence.exit()).isEqualTo(3);
+    assertThat(silence.err()).contains("None of the voters [a] answered", "before format 2");
   }
 
   @Test

@@ -1,0 +1,162 @@
+package dev.synod.app;
+
+import dev.synod.cluster.Synod;
+import dev.synod.internal.protocol.Outcome;
+import dev.synod.status.GroupStatus;
+import dev.synod.status.NodeStatus;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletionStage;
+import org.apache.pekko.Done;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "machines",
+    description = "List the machines with their versions and problems, or get one going again.",
+    subcommands = {MachinesCommand.Skip.class, MachinesCommand.Repair.class})
+@SuppressWarnings("NullAway.Init") // Picocli sets the fields.
+final class MachinesCommand implements Callable<Integer> {
+  private static final String BUILT_IN_PREFIX = "synod.";
+
+  /**
+   * One machine, over all voters.
+   *
+   * @param version the highest that a voter has in force, or 0 if none runs the machine
+   * @param problems by voter
+   */
+  record Machine(String name, int version, SortedMap<String, String> problems) {}
+
+  record Listing(boolean healthy, List<Machine> machines, List<String> silent) {}
+
+  @Mixin private final Survey survey = new Survey();
+  @Mixin private final Output output = new Output();
+
+  @Override
+  public Integer call() {
+    Survey.Answers answers = survey.take();
+    List<Machine> machines = machinesOf(answers.voters());
+    boolean healthy =
+        answers.silent().isEmpty()
+            && machines.stream().allMatch(machine -> machine.problems().isEmpty());
+    var listing = new Listing(healthy, machines, answers.silent());
+    output.result(listing, describe(listing));
+    return Exit.okIf(healthy).code();
+  }
+
+  private static List<Machine> machinesOf(Map<String, NodeStatus> voters) {
+    var byName = new TreeMap<String, Map<String, GroupStatus>>();
+    voters.forEach(
+        (id, voter) -> {
+          for (GroupStatus group : voter.groups()) {
+            if (!group.name().startsWith(BUILT_IN_PREFIX) || group.problem().isPresent()) {
+              byName.computeIfAbsent(group.name(), unused -> new TreeMap<>()).put(id, group);
+            }
+          }
+        });
+    return byName.entrySet().stream().map(e -> machine(e.getKey(), e.getValue())).toList();
+  }
+
+  private static Machine machine(String name, Map<String, GroupStatus> byVoter) {
+    var problems = new TreeMap<String, String>();
+    byVoter.forEach((id, group) -> group.problem().ifPresent(text -> problems.put(id, text)));
+    int version = byVoter.values().stream().mapToInt(GroupStatus::version).max().orElse(0);
+    return new Machine(name, version, problems);
+  }
+
+  private static List<String> describe(Listing listing) {
+    var rows = new ArrayList<>(List.of(List.of("MACHINE", "VERSION", "PROBLEM ON")));
+    var notes = new ArrayList<String>();
+    for (Machine machine : listing.machines()) {
+      String troubled = String.join(",", machine.problems().keySet());
+      rows.add(
+          List.of(
+              machine.name(),
+              StatusCommand.version(machine.version()),
+              troubled.isEmpty() ? "-" : troubled));
+      machine.problems().forEach((id, text) -> notes.add(id + ": " + machine.name() + ": " + text));
+    }
+    listing.silent().forEach(id -> notes.add(id + ": no answer"));
+    var lines = new ArrayList<>(Output.table(rows));
+    lines.add("");
+    lines.addAll(notes.isEmpty() ? List.of("No machine has a problem.") : notes);
+    return lines;
+  }
+
+  abstract static class Order extends Change {
+    @Parameters(
+        paramLabel = "NAME",
+        description = "The machine. Put -- before a name that starts with a dash.")
+    String machine;
+
+    @Spec private CommandSpec command;
+
+    @Override
+    public Integer call() {
+      // They would be the listing's, and the order would go to the cluster of the default file.
+      if (!command.parent().commandLine().getParseResult().matchedOptions().isEmpty()) {
+        throw new Failure(
+            Exit.BAD_INPUT, "Put the options after \"%s\".".formatted(command.name()));
+      }
+      return super.call();
+    }
+  }
+
+  @Command(
+      name = "skip",
+      description = "Take the command at which a machine is stuck out of its history.")
+  static final class Skip extends Order {
+    record Skipped(String machine, long slot) {}
+
+    @Option(
+        names = "--slot",
+        paramLabel = "N",
+        required = true,
+        description = "The slot that the machine's problem names.")
+    private long slot;
+
+    @Override
+    CompletionStage<Done> begin(Synod synod) {
+      return synod.skipCommand(machine, slot, timeout);
+    }
+
+    @Override
+    Outcome outcome(Synod synod) {
+      return new Outcome(
+          new Skipped(machine, slot),
+          "\"%s\" skips the command in slot %d.".formatted(machine, slot));
+    }
+  }
+
+  @Command(name = "repair", description = "Give all replicas of a machine the state of one.")
+  static final class Repair extends Order {
+    record Repaired(String machine, String source) {}
+
+    @Option(
+        names = "--source",
+        paramLabel = "ID",
+        required = true,
+        description = "The voter whose state is to be kept.")
+    private String source;
+
+    @Override
+    CompletionStage<Done> begin(Synod synod) {
+      return synod.repairMachine(machine, source, timeout);
+    }
+
+    @Override
+    Outcome outcome(Synod synod) {
+      return new Outcome(
+          new Repaired(machine, source),
+          "The replicas of \"%s\" are taking the state of %s.".formatted(machine, source));
+    }
+  }
+}
