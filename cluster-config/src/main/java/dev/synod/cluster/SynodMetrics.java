@@ -65,6 +65,7 @@ public final class SynodMetrics implements MeterBinder {
       values.put(new Series("synod.group.decided", tags), group.decided());
       values.put(new Series("synod.group.applied", tags), group.applied());
       values.put(new Series("synod.group.pending", tags), (long) group.pendingCalls());
+      values.put(new Series("synod.group.version", tags), (long) group.version());
       values.put(new Series("synod.group.problem", tags), flag(group.problem().isPresent()));
       group
           .lag()
