@@ -30,7 +30,7 @@ public final class LoggedLeaderDrivenConsensus
     extends LoggedBehavior<
         LoggedLeaderDrivenConsensus.Input,
         LoggedLeaderDrivenConsensus.Advanced,
-        LoggedLeaderDrivenConsensus.Position> {
+        LoggedLeaderDrivenConsensus.Stored> {
 
   public sealed interface Input {}
 
@@ -57,7 +57,7 @@ public final class LoggedLeaderDrivenConsensus
   public record Advanced(Epoch epoch, long decided) implements Encoded {}
 
   /** The book's (ets, ℓ, decision). The decided values themselves stay in epoch consensus. */
-  public record Position(long events, Epoch epoch, long decided) implements StoredState {}
+  public record Stored(long events, Epoch epoch, long decided) implements StoredState {}
 
   private final ProcessId self;
   private final Duration decisionDelay;
@@ -120,17 +120,17 @@ public final class LoggedLeaderDrivenConsensus
   }
 
   @Override
-  public Position emptyState() {
-    return new Position(0, Epoch.INITIAL, 0);
+  public Stored emptyState() {
+    return new Stored(0, Epoch.INITIAL, 0);
   }
 
   @Override
-  public EventHandler<Position, Advanced> eventHandler() {
-    return (state, event) -> new Position(state.events() + 1, event.epoch(), event.decided());
+  public EventHandler<Stored, Advanced> eventHandler() {
+    return (state, event) -> new Stored(state.events() + 1, event.epoch(), event.decided());
   }
 
   @Override
-  public CommandHandler<Input, Advanced, Position> commandHandler() {
+  public CommandHandler<Input, Advanced, Stored> commandHandler() {
     return newCommandHandlerBuilder()
         .forAnyState()
         .onCommand(Propose.class, this::uponPropose)
@@ -149,12 +149,12 @@ public final class LoggedLeaderDrivenConsensus
    * StartEpoch, so a process whose epoch change has not been started takes no part in any epoch.
    */
   @Override
-  protected void uponRecovery(Position state) {
+  protected void uponRecovery(Stored state) {
     next = state.epoch();
   }
 
   /** The rest of ⟨ luc, Recovery ⟩: retrieve(epochdecision) of instance lep.ets. */
-  private Effect<Advanced, Position> uponEpochRecovered(Position state, EpochRecovered recovered) {
+  private Effect<Advanced, Stored> uponEpochRecovered(Stored state, EpochRecovered recovered) {
     if (recovered.decided() < state.decided()) {
       throw new IllegalStateException(
           "Events are missing: slot %d was decided, but values are stored only up to slot %d"
@@ -167,7 +167,7 @@ public final class LoggedLeaderDrivenConsensus
   }
 
   /** ⟨ luc, Propose | v ⟩ */
-  private Effect<Advanced, Position> uponPropose(Position state, Propose proposal) {
+  private Effect<Advanced, Stored> uponPropose(Stored state, Propose proposal) {
     if (proposal.slot() > chosen && proposals.putIfAbsent(proposal.slot(), proposal) == null) {
       proposeIfLeader(state.epoch(), proposal);
     }
@@ -175,7 +175,7 @@ public final class LoggedLeaderDrivenConsensus
   }
 
   /** ⟨ lec, StartEpoch | startts, start ⟩ */
-  private Effect<Advanced, Position> uponStartEpoch(Position state, StartEpoch start) {
+  private Effect<Advanced, Stored> uponStartEpoch(Stored state, StartEpoch start) {
     if (start.epoch().isAfter(next)) {
       next = start.epoch();
       abortIfSuperseded(state.epoch());
@@ -194,14 +194,14 @@ public final class LoggedLeaderDrivenConsensus
   }
 
   /** ⟨ lep.ts, Aborted | state ⟩ such that ts = ets */
-  private Effect<Advanced, Position> uponAborted(Position state, Aborted message) {
+  private Effect<Advanced, Stored> uponAborted(Stored state, Aborted message) {
     if (!aborted || message.ets() != state.epoch().timestamp()) {
       return Effect().none();
     }
     check(next.isAfter(state.epoch()), "an instance is aborted only for a later one");
     return store(new Advanced(next, state.decided()))
         .thenRun(
-            (Position stored) -> {
+            (Stored stored) -> {
               aborted = false;
               initialize(stored.epoch());
             });
@@ -225,7 +225,7 @@ public final class LoggedLeaderDrivenConsensus
   }
 
   /** Not in the book: the value is safe once a majority has it, whatever this process stores. */
-  private Effect<Advanced, Position> uponEpochChosen(EpochChosen message) {
+  private Effect<Advanced, Stored> uponEpochChosen(EpochChosen message) {
     if (message.slot() > chosen) {
       chosen = message.slot();
       proposals.headMap(chosen, true).clear();
@@ -236,7 +236,7 @@ public final class LoggedLeaderDrivenConsensus
   }
 
   /** ⟨ lep.ts, Decide ⟩. It needs no test of ts, since every epoch decides the same. */
-  private Effect<Advanced, Position> uponEpochDecide(Position state, EpochDecide decide) {
+  private Effect<Advanced, Stored> uponEpochDecide(Stored state, EpochDecide decide) {
     epochDecided = Math.max(epochDecided, decide.through());
     if (decisionDelay.isZero()) {
       return storeDecisions(state);
@@ -248,13 +248,13 @@ public final class LoggedLeaderDrivenConsensus
   }
 
   /** store(decision), and only then ⟨ luc, Decide ⟩. */
-  private EffectBuilder<Advanced, Position> storeDecisions(Position state) {
+  private EffectBuilder<Advanced, Stored> storeDecisions(Stored state) {
     return epochDecided <= state.decided()
         ? Effect().none()
         : store(new Advanced(state.epoch(), epochDecided)).thenRun(this::raiseDecide);
   }
 
-  private void raiseDecide(Position stored) {
+  private void raiseDecide(Stored stored) {
     while (!unlogged.isEmpty() && unlogged.getFirst().slot() <= stored.decided()) {
       indications.accept(unlogged.removeFirst());
     }

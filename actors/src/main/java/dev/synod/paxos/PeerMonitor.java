@@ -9,14 +9,14 @@ final class PeerMonitor {
   private static final int MAX_MISTAKES = 8;
   private static final long FORGIVE_NANOS = Duration.ofMinutes(1).toNanos();
 
-  private enum Standing {
+  private enum Liveness {
     HEARD,
     TIMED_OUT,
     REPORTED_GONE
   }
 
   private final long baseTimeout;
-  private Standing standing = Standing.REPORTED_GONE;
+  private Liveness liveness = Liveness.REPORTED_GONE;
   private @Nullable Heartbeat latest;
   private long heardAt;
   private int mistakes;
@@ -32,7 +32,7 @@ final class PeerMonitor {
     if (latest != null && sameIncarnation && heartbeat.beat() <= latest.beat()) {
       return false;
     }
-    if (sameIncarnation && standing == Standing.TIMED_OUT) {
+    if (sameIncarnation && liveness == Liveness.TIMED_OUT) {
       mistakes = Math.min(mistakes + 1, MAX_MISTAKES);
       adjustedAt = now;
     } else if (mistakes > 0 && now - adjustedAt > FORGIVE_NANOS) {
@@ -42,22 +42,22 @@ final class PeerMonitor {
     boolean news = !sameIncarnation || !isHeard();
     latest = heartbeat;
     heardAt = now;
-    standing = Standing.HEARD;
+    liveness = Liveness.HEARD;
     return news;
   }
 
   void checkTimeout(long now) {
     if (isHeard() && now - heardAt > baseTimeout + mistakes * baseTimeout / 2) {
-      standing = Standing.TIMED_OUT;
+      liveness = Liveness.TIMED_OUT;
     }
   }
 
   void suspect() {
-    standing = Standing.REPORTED_GONE;
+    liveness = Liveness.REPORTED_GONE;
   }
 
   boolean isHeard() {
-    return standing == Standing.HEARD;
+    return liveness == Liveness.HEARD;
   }
 
   /** The peer's latest heartbeat, if messages pass in both directions. */

@@ -6,16 +6,31 @@ import java.util.List;
 
 /** A record in a machine's log that is for the replicas. Each is safe to lose, repeat or delay. */
 public sealed interface AuditRecord extends Encoded {
-  /** The replica of this voter has started, with this version of the machine's code. */
-  record Announce(ProcessId voter, long incarnation, int version) implements AuditRecord {}
+  /**
+   * The replica of this voter has started, and can run this version of the machine.
+   *
+   * @param replaces the incarnation that the log lists for the voter, or 0. A late one is void.
+   */
+  record Announce(ProcessId voter, long incarnation, int version, long replaces)
+      implements AuditRecord {}
 
   /** This voter has long been up without the machine, so nothing should wait for its replica. */
   record Absent(ProcessId voter) implements AuditRecord {}
 
-  /** Each replica digests its state at this record's slot, if {@code last} is the latest check. */
-  record Check(long last) implements AuditRecord {}
+  /**
+   * Each replica digests its state at this record's slot, if {@code last} is the latest check.
+   *
+   * @param settles whether it comes from a replica that could not take part in a disputed check
+   */
+  record Check(long last, boolean settles) implements AuditRecord {}
 
-  record Report(ProcessId voter, long check, Finding finding) implements AuditRecord {}
+  /**
+   * What a voter found at a check.
+   *
+   * @param witness false while its state is a copy of another's, or an unchecked replay
+   */
+  record Report(ProcessId voter, long check, Finding finding, boolean witness)
+      implements AuditRecord {}
 
   /** That voter is to have a snapshot of that slot or later, for another to take. */
   record AskSnapshot(ProcessId source, long slot) implements AuditRecord {}
@@ -29,6 +44,7 @@ public sealed interface AuditRecord extends Encoded {
    */
   record Stuck(
       ProcessId voter,
+      long incarnation,
       Position position,
       boolean unreadable,
       String reason,

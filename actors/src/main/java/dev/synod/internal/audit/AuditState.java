@@ -50,15 +50,19 @@ public record AuditState(
   }
 
   private AuditState effectOf(long slot, AuditRecord record, Configuration voters) {
-    if (record instanceof Announce announce && voters.contains(announce.voter())) {
+    if (record instanceof Announce announce
+        && voters.contains(announce.voter())
+        && announce.replaces() == listed(announce.voter()).map(Announce::incarnation).orElse(0L)) {
       return withReplicas(
           slot, Stream.concat(replicasExcept(announce.voter()), Stream.of(announce)).toList());
     }
     if (record instanceof Absent absent) {
       return withReplicas(slot, replicasExcept(absent.voter()).toList());
     }
-    if (record instanceof Check check && check.last() == reports.check() && !isDisputed()) {
-      return with(new Reports(slot, List.of()), stalls);
+    if (record instanceof Check check
+        && check.last() == reports.check()
+        && (check.settles() || !isDisputed())) {
+      return with(new Reports(slot, List.of(), isDisputed()), stalls);
     }
     if (record instanceof Report report && runs(report.voter())) {
       return with(reports.with(report), stalls.reaching(new Position(report.check() + 1, 0)));
@@ -86,7 +90,7 @@ public record AuditState(
   /** The commands that this record takes out of the history. */
   public Optional<Stuck> skippedBy(AuditRecord record) {
     if (record instanceof Stuck stuck) {
-      return stalls.with(stuck).failedEverywhere(voters());
+      return stalls.with(stuck).failedEverywhere(replicas);
     }
     return record instanceof Skip skip && earlier(skip).isEmpty() && refusalOf(skip).isEmpty()
         ? stalls.common()
@@ -124,7 +128,11 @@ public record AuditState(
   }
 
   public boolean runs(ProcessId voter) {
-    return replicas.stream().anyMatch(replica -> replica.voter().equals(voter));
+    return listed(voter).isPresent();
+  }
+
+  public Optional<Announce> listed(ProcessId voter) {
+    return replicas.stream().filter(replica -> replica.voter().equals(voter)).findFirst();
   }
 
   /** The reports of the latest check that agree, if they are a majority of the replicas. */
@@ -132,9 +140,9 @@ public record AuditState(
     return reports.majorityOf(replicas.size());
   }
 
-  /** Replicas differ, and nothing says yet which is right. No later check begins meanwhile. */
+  /** Replicas differ, and nothing says yet which is right. */
   public boolean isDisputed() {
-    return reports.reports().size() > 1 && reports.sides().size() > 1 && majority().isEmpty();
+    return (reports.contested() || reports.differ()) && majority().isEmpty();
   }
 
   private Optional<Settled> earlier(Order order) {
@@ -157,7 +165,11 @@ public record AuditState(
   private AuditState withReplicas(long slot, List<Announce> latest) {
     List<Integer> versions = latest.stream().map(Announce::version).distinct().toList();
     int inForce = versions.size() == 1 ? Math.max(version, versions.get(0)) : version;
-    Stalls after = latest.size() < replicas.size() ? stalls.afterDeparture(slot) : stalls;
+    // Under format 1, replicas answered without being listed.
+    Stalls after =
+        latest.size() < replicas.size() || replicas.isEmpty()
+            ? stalls.afterDeparture(slot)
+            : stalls;
     return new AuditState(inForce, latest, reports, after, settled);
   }
 

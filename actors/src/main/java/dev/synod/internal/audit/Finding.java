@@ -5,7 +5,8 @@ import dev.synod.internal.digest.Digest;
 /**
  * What one replica has come to at a check.
  *
- * @param method the {@link Digest#METHOD} that made the digest
+ * @param method the {@link Digest#METHOD} that made the digest, negated if the machine chose what
+ *     to digest
  * @param version that of the machine's code, which may be ahead of the version in force
  * @param thrown a hash of which commands have thrown since the check before
  */
@@ -16,6 +17,7 @@ public record Finding(int method, int version, Digest digest, long thrown) {
         version == other.version
             ? digest.exact() == other.digest.exact()
             : digest.content() == other.digest.content();
-    return thrown == other.thrown && (sameState || method != other.method);
+    boolean comparable = method == other.method && (method > 0 || version == other.version);
+    return thrown == other.thrown && (sameState || !comparable);
   }
 }

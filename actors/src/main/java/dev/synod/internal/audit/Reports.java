@@ -6,41 +6,66 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The latest check, and what each voter first reported for it. */
-public record Reports(long check, List<Report> reports) {
-  static final Reports NONE = new Reports(0, List.of());
+/**
+ * The latest check, and what each voter first reported for it.
+ *
+ * @param contested whether it follows a check that ended in dispute
+ */
+public record Reports(long check, List<Report> reports, boolean contested) {
+  static final Reports NONE = new Reports(0, List.of(), false);
 
   Reports with(Report report) {
     return report.check() != check || of(report.voter()).isPresent()
         ? this
-        : new Reports(check, Stream.concat(reports.stream(), Stream.of(report)).toList());
+        : new Reports(
+            check, Stream.concat(reports.stream(), Stream.of(report)).toList(), contested);
   }
 
-  public Optional<Finding> of(ProcessId voter) {
-    return reports.stream()
-        .filter(report -> report.voter().equals(voter))
-        .map(Report::finding)
-        .findFirst();
+  public Optional<Report> of(ProcessId voter) {
+    return reports.stream().filter(report -> report.voter().equals(voter)).findFirst();
   }
 
-  /** Those who agree, if they are more than half of that many replicas. */
+  /**
+   * Those whose finding stands: more than half of that many replicas. Only witnesses count, since a
+   * copy proves nothing. Once all have reported, more than half of the witnesses will do.
+   */
   List<Report> majorityOf(int replicas) {
-    return reports.stream()
-        .map(this::agreeingWith)
-        .filter(agreeing -> 2 * agreeing.size() > Math.max(replicas, reports.size()))
+    boolean complete = reports.size() >= replicas;
+    List<Report> counted = complete ? counted() : witnesses();
+    int all = complete ? counted.size() : replicas;
+    return counted.stream()
+        .map(one -> agreeing(counted, one))
+        .filter(side -> 2 * side.size() > all)
         .findFirst()
         .orElse(List.of());
   }
 
+  boolean differ() {
+    return reports.size() > 1 && sides(counted()).size() > 1;
+  }
+
   /** The voters, in groups that agree. */
   public List<List<ProcessId>> sides() {
-    return reports.stream()
-        .map(report -> agreeingWith(report).stream().map(Report::voter).toList())
+    return sides(reports);
+  }
+
+  public List<Report> witnesses() {
+    return reports.stream().filter(Report::witness).toList();
+  }
+
+  /** After a restart of all there is no witness, and each counts. */
+  private List<Report> counted() {
+    return witnesses().isEmpty() ? reports : witnesses();
+  }
+
+  private static List<List<ProcessId>> sides(List<Report> some) {
+    return some.stream()
+        .map(one -> agreeing(some, one).stream().map(Report::voter).toList())
         .distinct()
         .toList();
   }
 
-  private List<Report> agreeingWith(Report one) {
-    return reports.stream().filter(other -> other.finding().matches(one.finding())).toList();
+  private static List<Report> agreeing(List<Report> some, Report one) {
+    return some.stream().filter(other -> other.finding().matches(one.finding())).toList();
   }
 }

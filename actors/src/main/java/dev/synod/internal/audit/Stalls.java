@@ -1,7 +1,6 @@
 package dev.synod.internal.audit;
 
 import dev.synod.internal.audit.AuditRecord.Stuck;
-import dev.synod.paxos.ProcessId;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -11,7 +10,7 @@ import java.util.stream.Stream;
  *
  * @param latest the last report of each voter
  * @param reached some replica has taken every command before this position
- * @param lastDeparture the slot at which a voter last ceased to run the machine
+ * @param lastDeparture up to this slot, a replica that is not listed may have answered callers
  */
 public record Stalls(List<Stuck> latest, Position reached, long lastDeparture) {
   static final Stalls NONE = new Stalls(List.of(), new Position(0, 0), 0);
@@ -47,9 +46,19 @@ public record Stalls(List<Stuck> latest, Position reached, long lastDeparture) {
    * would not do, nor would a failure on replay, since one replica is enough to answer a caller.
    * That one may also have left since.
    */
-  Optional<Stuck> failedEverywhere(List<ProcessId> replicas) {
-    List<ProcessId> sure = open().stream().filter(Stuck::firstDelivery).map(Stuck::voter).toList();
-    return replicas.isEmpty() || !sure.containsAll(replicas) || lastDeparture >= reached.slot()
+  Optional<Stuck> failedEverywhere(List<AuditRecord.Announce> replicas) {
+    // A later incarnation may have code that takes the command.
+    boolean allAreSure =
+        replicas.stream()
+            .allMatch(
+                replica ->
+                    open().stream()
+                        .anyMatch(
+                            stuck ->
+                                stuck.firstDelivery()
+                                    && stuck.voter().equals(replica.voter())
+                                    && stuck.incarnation() == replica.incarnation()));
+    return replicas.isEmpty() || !allAreSure || lastDeparture >= reached.slot()
         ? Optional.empty()
         : common();
   }
@@ -63,6 +72,7 @@ public record Stalls(List<Stuck> latest, Position reached, long lastDeparture) {
             first ->
                 new Stuck(
                     first.voter(),
+                    first.incarnation(),
                     reached,
                     first.unreadable(),
                     first.reason(),

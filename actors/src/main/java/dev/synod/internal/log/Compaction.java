@@ -91,7 +91,7 @@ final class Compaction {
   void report(long bytes, long excess) {
     reportedExcess = excess;
     reported = bytes;
-    neighbours.budget().tell(new LogBudget.Report(log, bytes, excess));
+    neighbours.budget().tell(new LogBudget.Usage(log, bytes, excess));
   }
 
   private static boolean differs(long bytes, long reported) {

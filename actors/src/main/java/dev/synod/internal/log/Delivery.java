@@ -3,6 +3,8 @@ package dev.synod.internal.log;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.paxos.Value;
+import java.util.concurrent.CompletableFuture;
+import org.apache.pekko.Done;
 
 /** What the log tells its replica. */
 public sealed interface Delivery {
@@ -23,6 +25,9 @@ public sealed interface Delivery {
 
   /** For a replica that is withdrawn, and may be waiting for a record of its own. */
   record NewLeader() implements Delivery {}
+
+  /** The node is about to stop, and waits for the replica to have its state checked. */
+  record Leaving(CompletableFuture<Done> checked) implements Delivery {}
 
   record TakeSnapshot() implements Delivery {}
 

@@ -23,7 +23,7 @@ public final class LogBudget {
    * @param droppable what a snapshot would take off it
    * @param excess all that it holds or queues, beyond what the size of its state warrants
    */
-  public record Report(ActorRef<OrderedLog.Input> log, long droppable, long excess) {}
+  public record Usage(ActorRef<OrderedLog.Input> log, long droppable, long excess) {}
 
   /** Bytes by log, and their sum. */
   private static final class Tally {
@@ -41,25 +41,25 @@ public final class LogBudget {
   private final Tally excess = new Tally();
   private final Set<ActorRef<OrderedLog.Input>> held = new LinkedHashSet<>();
 
-  public static Behavior<Report> create(long limit) {
-    return Behaviors.setup(context -> Behaviors.receiveMessage(new LogBudget(limit)::uponReport));
+  public static Behavior<Usage> create(long limit) {
+    return Behaviors.setup(context -> Behaviors.receiveMessage(new LogBudget(limit)::uponUsage));
   }
 
   private LogBudget(long limit) {
     this.limit = limit;
   }
 
-  private Behavior<Report> uponReport(Report report) {
-    droppable.put(report.log(), report.droppable());
-    excess.put(report.log(), report.excess());
+  private Behavior<Usage> uponUsage(Usage usage) {
+    droppable.put(usage.log(), usage.droppable());
+    excess.put(usage.log(), usage.excess());
     while (droppable.total > limit) {
       var largest =
           Collections.max(droppable.byLog.entrySet(), Map.Entry.comparingByValue()).getKey();
       droppable.put(largest, 0);
       largest.tell(new OrderedLog.MakeRoom());
     }
-    if (mustHold(report.log()) && held.add(report.log())) {
-      report.log().tell(new OrderedLog.Hold(true));
+    if (mustHold(usage.log()) && held.add(usage.log())) {
+      usage.log().tell(new OrderedLog.Hold(true));
     }
     for (var all = held.iterator(); all.hasNext(); ) {
       ActorRef<OrderedLog.Input> log = all.next();

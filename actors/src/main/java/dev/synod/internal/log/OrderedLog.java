@@ -19,7 +19,9 @@ import dev.synod.paxos.LoggedEpochConsensus;
 import dev.synod.paxos.LoggedLeaderDrivenConsensus;
 import dev.synod.paxos.ProcessId;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import org.apache.pekko.Done;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.PostStop;
@@ -41,6 +43,7 @@ public final class OrderedLog {
           Leading,
           ChangeTo,
           Attach,
+          Leave,
           ReplicaReport,
           Stored,
           MakeRoom,
@@ -66,6 +69,9 @@ public final class OrderedLog {
 
   public record Attach(ActorRef<Delivery> replica) implements Input {}
 
+  /** See {@link Delivery.Leaving}. */
+  public record Leave(CompletableFuture<Done> checked) implements Input {}
+
   /** The newest snapshot in stable storage. */
   public record Stored(Snapshot snapshot) implements Input {}
 
@@ -90,7 +96,7 @@ public final class OrderedLog {
       ActorRef<LoggedEpochConsensus.Input> epochConsensus,
       ActorRef<Replicator.Input> replicator,
       ActorRef<SnapshotTransfer.Input> transfer,
-      ActorRef<LogBudget.Report> budget,
+      ActorRef<LogBudget.Usage> budget,
       BiConsumer<String, Answer> answers,
       Runnable recovered,
       Runnable serving) {}
@@ -157,6 +163,7 @@ public final class OrderedLog {
         .onMessage(ChangeTo.class, change -> run(() -> sequencer.uponChangeTo(change.next())))
         .onMessage(ReadIndexFound.class, this::uponReadIndex)
         .onMessage(Attach.class, this::uponAttach)
+        .onMessage(Leave.class, this::uponLeave)
         .onMessage(ReplicaReport.class, this::uponReport)
         .onMessage(Stored.class, this::uponStored)
         .onMessage(MakeRoom.class, this::uponMakeRoom)
@@ -263,6 +270,14 @@ public final class OrderedLog {
   private Behavior<Input> uponAttach(Attach attach) {
     replica = new ReplicaFeed(attach.replica(), tuning.windowBytes());
     return deliver();
+  }
+
+  private Behavior<Input> uponLeave(Leave leave) {
+    ReplicaFeed feed = serving();
+    return run(
+        feed == null
+            ? () -> leave.checked().complete(Done.done())
+            : () -> feed.send(new Delivery.Leaving(leave.checked())));
   }
 
   private Behavior<Input> uponReport(ReplicaReport report) {

@@ -3,6 +3,7 @@ package dev.synod.internal.node;
 import dev.synod.internal.client.CallContext;
 import dev.synod.internal.client.MachineClient;
 import dev.synod.internal.client.Replicas;
+import dev.synod.internal.log.OrderedLog;
 import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.discovery.Peers;
 import dev.synod.internal.membership.discovery.View;
@@ -19,8 +20,10 @@ import dev.synod.status.GroupStatus;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
+import org.apache.pekko.Done;
 import org.jspecify.annotations.Nullable;
 
 /** One group as this node knows it. It outlives the group's actors, and is thread-safe. */
@@ -99,6 +102,18 @@ final class Group implements Replicas {
     if (running != null) {
       running.deliver(message);
     }
+  }
+
+  /** Completes once the log holds a digest of this replica's state, if it ever does. */
+  CompletableFuture<Done> checkBeforeStopping() {
+    var checked = new CompletableFuture<Done>();
+    Layers running = layers.get();
+    if (running == null || isBuiltIn()) {
+      checked.complete(Done.done());
+    } else {
+      running.log().tell(new OrderedLog.Leave(checked));
+    }
+    return checked;
   }
 
   void answer(String replyTo, Answer answer) {

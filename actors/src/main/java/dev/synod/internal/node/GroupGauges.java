@@ -135,6 +135,10 @@ final class GroupGauges implements ReplicaHost.Gauges {
 
   /** Whether its replica stopped serving after that time. */
   boolean servedAfter(long time) {
+    if (runningSince.stream().anyMatch(since -> since + HUNG_AFTER_NANOS - time > 0)
+        && hang().isPresent()) {
+      return true;
+    }
     Shown shown = replica;
     return shown != null
         && shown.condition().phase() != Phase.SERVING

@@ -12,6 +12,8 @@ import dev.synod.paxos.LoggedEpochConsensus;
 import dev.synod.paxos.LoggedLeaderDrivenConsensus;
 import dev.synod.paxos.Message;
 import org.apache.pekko.actor.typed.ActorRef;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The actors of one group on one voter, from one start of its {@link Stack} to the next. */
 record Layers(
@@ -25,6 +27,7 @@ record Layers(
     ActorRef<SnapshotTransfer.Input> transfer,
     ActorRef<OrderedLog.Input> log,
     Environment.Tap tap) {
+  private static final Logger LOG = LoggerFactory.getLogger(Layers.class);
 
   /** ⟨ fll, Deliver ⟩, on any thread. A message's type says which layer it is for. */
   void deliver(Message message) {
@@ -45,6 +48,8 @@ record Layers(
       epochChange.tell(input);
     } else if (message instanceof SnapshotTransfer.Input input) {
       transfer.tell(input);
+    } else {
+      LOG.warn("No layer takes a {}", message.getClass().getName());
     }
   }
 }

@@ -211,6 +211,17 @@ public final class Node {
     leaving.complete(Done.done());
   }
 
+  /**
+   * Has each machine's state digested in its log, so that the next start can tell whether its code
+   * arrives at the same. It completes only with a majority.
+   */
+  public CompletableFuture<Void> checkMachines() {
+    return CompletableFuture.allOf(
+        node.groups().all().stream()
+            .map(Group::checkBeforeStopping)
+            .toArray(CompletableFuture<?>[]::new));
+  }
+
   /** The address of each voter, by id, as far as this node knows. */
   public Map<String, String> voterAddresses() {
     return peers.view().addresses();
@@ -224,9 +235,10 @@ public final class Node {
   public CompletionStage<NodeStatus> statusOf(String voter, Duration timeout) {
     return requests.start(
         result -> {
-          var fetch =
-              new StatusExchange.Fetch(voter, MachineClient.deadline(peers::now, timeout), result);
-          router.status.accept(fetch);
+          var question =
+              new StatusExchange.Question(
+                  voter, MachineClient.deadline(peers::now, timeout), result);
+          router.status.accept(question);
         },
         () -> new NotAppliedException(STOPPED));
   }

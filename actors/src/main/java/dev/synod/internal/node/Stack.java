@@ -52,7 +52,7 @@ final class Stack {
       ProcessId self,
       Configuration first,
       ActorRef<GroupEvent> voter,
-      ActorRef<LogBudget.Report> budget) {}
+      ActorRef<LogBudget.Usage> budget) {}
 
   private final ActorContext<Input> context;
   private final NodeContext node;

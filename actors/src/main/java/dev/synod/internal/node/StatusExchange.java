@@ -33,12 +33,12 @@ public final class StatusExchange {
       ProcessId sender, long request, String after, NodeStatus status, boolean more)
       implements Input, Message {}
 
-  record Fetch(String voter, long deadline, CompletableFuture<NodeStatus> result)
+  record Question(String voter, long deadline, CompletableFuture<NodeStatus> result)
       implements Input {}
 
   private record AskAgain(long request) implements Input {}
 
-  private record Download(Fetch fetch, List<GroupStatus> groups) {
+  private record Inquiry(Question question, List<GroupStatus> groups) {
     String after() {
       return groups.isEmpty() ? "" : groups.get(groups.size() - 1).name();
     }
@@ -48,7 +48,7 @@ public final class StatusExchange {
   private final NodeContext node;
   private final Peers peers;
   private final Supplier<NodeStatus> status;
-  private final Map<Long, Download> downloads = new HashMap<>();
+  private final Map<Long, Inquiry> inquiries = new HashMap<>();
 
   static Behavior<Input> create(NodeContext node, Supplier<NodeStatus> status) {
     return Behaviors.withTimers(
@@ -56,7 +56,7 @@ public final class StatusExchange {
           var exchange = new StatusExchange(timers, node, status);
           return Behaviors.receive(Input.class)
               .onMessage(AskStatus.class, exchange::uponAskStatus)
-              .onMessage(Fetch.class, exchange::uponFetch)
+              .onMessage(Question.class, exchange::uponQuestion)
               .onMessage(StatusPage.class, exchange::uponPage)
               .onMessage(AskAgain.class, again -> exchange.ask(again.request()))
               .build();
@@ -91,42 +91,42 @@ public final class StatusExchange {
     }
   }
 
-  private Behavior<Input> uponFetch(Fetch fetch) {
+  private Behavior<Input> uponQuestion(Question question) {
     long request = node.environment().random().getAsLong();
-    downloads.put(request, new Download(fetch, new ArrayList<>()));
+    inquiries.put(request, new Inquiry(question, new ArrayList<>()));
     return ask(request);
   }
 
   private Behavior<Input> uponPage(StatusPage page) {
-    Download download = downloads.get(page.request());
-    if (download == null || !download.after().equals(page.after())) {
+    Inquiry inquiry = inquiries.get(page.request());
+    if (inquiry == null || !inquiry.after().equals(page.after())) {
       return Behaviors.same();
     }
-    download.groups().addAll(page.status().groups());
+    inquiry.groups().addAll(page.status().groups());
     if (page.more()) {
       return ask(page.request());
     }
-    downloads.remove(page.request());
-    download
-        .fetch()
+    inquiries.remove(page.request());
+    inquiry
+        .question()
         .result()
-        .complete(Statuses.withGroups(page.status(), List.copyOf(download.groups())));
+        .complete(Statuses.withGroups(page.status(), List.copyOf(inquiry.groups())));
     return Behaviors.same();
   }
 
   private Behavior<Input> ask(long request) {
-    Download download = downloads.get(request);
-    if (download == null) {
+    Inquiry inquiry = inquiries.get(request);
+    if (inquiry == null) {
       return Behaviors.same();
     }
-    String voter = download.fetch().voter();
+    String voter = inquiry.question().voter();
     String address =
         peers.view().addresses().getOrDefault(voter, peers.settings().voters().get(voter));
-    long left = download.fetch().deadline() - peers.now();
+    long left = inquiry.question().deadline() - peers.now();
     if (address == null || left <= 0) {
-      downloads.remove(request);
-      download
-          .fetch()
+      inquiries.remove(request);
+      inquiry
+          .question()
           .result()
           .completeExceptionally(
               address == null
@@ -135,7 +135,7 @@ public final class StatusExchange {
                       "Voter %s at %s did not answer".formatted(voter, address)));
     } else {
       var ask =
-          new AskStatus(peers.view().self(), peers.settings().address(), request, download.after());
+          new AskStatus(peers.view().self(), peers.settings().address(), request, inquiry.after());
       peers.send(address, Envelope.NODE, ask);
       timers.startSingleTimer(
           new AskAgain(request), Duration.ofNanos(Math.min(left, ASK_AGAIN_AFTER.toNanos())));

@@ -55,7 +55,7 @@ final class Voter extends AbstractBehavior<Voter.Input> {
   private final Decisions decisions;
   private final ActorRef<MembershipInput> membership;
   private final ActorRef<RosterDriver.Input> driver;
-  private final ActorRef<LogBudget.Report> budget;
+  private final ActorRef<LogBudget.Usage> budget;
   private final ActorRef<Tick> pulse;
   private final Detectors detectors;
   private final RunningGroups groups = new RunningGroups();

@@ -5,6 +5,8 @@ import dev.synod.internal.audit.AuditState;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.paxos.Configuration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.pekko.Done;
 
 /** What watches over a replica, as the replica sees it. These defaults trust the machine. */
 interface Audit {
@@ -48,6 +50,15 @@ interface Audit {
 
   /** A snapshot of the present state has been begun. */
   default void uponSnapshot() {}
+
+  default void uponSnapshotFailed() {}
+
+  /**
+   * The node is about to stop. {@code checked} completes once the log has a digest of the state.
+   */
+  default void uponLeaving(CompletableFuture<Done> checked) {
+    checked.complete(Done.done());
+  }
 
   /** Whatever was offered to the log may have been lost. */
   default void uponNewLeader() {}

@@ -23,7 +23,9 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import org.apache.pekko.Done;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,10 +41,15 @@ final class Auditor implements Audit {
   /** A check stays open this long for the reports that a majority lacks. */
   private static final long PATIENCE_NANOS = Duration.ofSeconds(8).toNanos();
 
+  /** A replica that has started waits this long for a majority to bear out its replay. */
+  private static final long START_PATIENCE_NANOS = Duration.ofSeconds(2).toNanos();
+
   /** A restart repeats every digest since the last snapshot. Past both of these, one is taken. */
   private static final long MOST_DIGEST_NANOS = Duration.ofSeconds(1).toNanos();
 
   private static final int MOST_DIGESTS = 20;
+
+  private record Leaving(long lastCommands, CompletableFuture<Done> checked) {}
 
   private final ReplicaHost host;
   private final AuditHost node;
@@ -64,6 +71,9 @@ final class Auditor implements Audit {
   private long slot;
   private long lastSnapshot;
   private int digestsSinceSnapshot;
+  private long lastCommands;
+  private boolean replayJudged;
+  private @Nullable Leaving leaving;
 
   Auditor(ReplicaHost host, AuditHost node, RunningMachine<?, ?, ?> machine, AuditActions replica) {
     this.host = host;
@@ -102,12 +112,16 @@ final class Auditor implements Audit {
   /** Only a state that has passed the checks of its replay may take the log's place. */
   @Override
   public boolean maySnapshot() {
-    return follows() && verdicts.isAnnounced() && !verdicts.isRedoing();
+    return follows()
+        && verdicts.isAnnounced()
+        && !verdicts.isRedoing()
+        && verdicts.uncheckedThrough() == 0;
   }
 
   @Override
   public void beforeCommands(long next) {
     List<AuditRecord.Stuck> skipped = verdicts.beforeCommands(next);
+    lastCommands = next;
     machine.prepare(state().version(), skipped);
     noteChange();
   }
@@ -173,6 +187,18 @@ final class Auditor implements Audit {
   }
 
   @Override
+  public void uponSnapshotFailed() {
+    lastSnapshot = 0;
+  }
+
+  /** Otherwise new code would replay the last commands with nothing to be checked against. */
+  @Override
+  public void uponLeaving(CompletableFuture<Done> checked) {
+    leaving = new Leaving(lastCommands, checked);
+    unsettled = true;
+  }
+
+  @Override
   public void uponNewLeader() {
     offered.clear();
     unsettled = true;
@@ -190,7 +216,13 @@ final class Auditor implements Audit {
             || !state().majority().isEmpty()
             || digests.sinceLast() > PATIENCE_NANOS;
     if (condition.phase() == Phase.SERVING && digests.isDue(quiet) && lastIsOver) {
-      offer(new Check(state().reports().check()));
+      offer(new Check(state().reports().check(), false));
+    }
+    if (isUnchecked()
+        && state().reports().check() >= verdicts.uncheckedThrough()
+        && !state().isDisputed()
+        && digests.sinceLast() > START_PATIENCE_NANOS) {
+      verdicts.judgeWithoutMajority();
     }
     quiet = true;
     unsettled = true;
@@ -202,10 +234,22 @@ final class Auditor implements Audit {
       return;
     }
     unsettled = false;
+    if (!replayJudged) {
+      // Before it announces a version that it may not be able to run.
+      replayJudged = true;
+      verdicts.judge();
+    }
     publish();
+    if (leaving != null
+        && (condition.phase() != Phase.SERVING || isReported(leaving.lastCommands()))) {
+      leaving.checked().complete(Done.done());
+      leaving = null;
+    }
     List<AuditRecord> owed = owed();
     owed.forEach(this::offer);
     if (!owed.isEmpty()
+        || isUnchecked()
+        || isLeftOutOfDispute()
         || (condition.phase() == Phase.SERVING
             && (digests.hasChanged() || readBacks.hasChanged()))) {
       replica.tickAfter(TICK);
@@ -222,11 +266,18 @@ final class Auditor implements Audit {
     if (standing instanceof Rewinding || (follows() && verdicts.isRedoing())) {
       return owed;
     }
-    if (voters.contains(host.self()) && !state().replicas().contains(verdicts.announcement)) {
-      owed.add(verdicts.announcement);
+    if (voters.contains(host.self())) {
+      verdicts.announcement().ifPresent(owed::add);
+    }
+    long check = state().reports().check();
+    if ((isUnchecked() && check < verdicts.uncheckedThrough())
+        || (leaving != null && check < leaving.lastCommands())) {
+      owed.add(new Check(check, state().isDisputed()));
+    } else if (isLeftOutOfDispute() && digests.sinceLast() > START_PATIENCE_NANOS) {
+      owed.add(new Check(check, true));
     }
     if (own != null && mayAnswer() && state().reports().of(host.self()).isEmpty()) {
-      owed.add(new Report(host.self(), state().reports().check(), own));
+      owed.add(new Report(host.self(), check, own, verdicts.isWitness()));
     }
     if (follows() && !state().stalls().open().isEmpty()) {
       owed.add(new Passed(state().stalls().reached().slot()));
@@ -241,6 +292,25 @@ final class Auditor implements Audit {
       owed.add(new AskSnapshot(source, healing.slot()));
     }
     return owed;
+  }
+
+  private boolean isUnchecked() {
+    return mayAnswer() && verdicts.uncheckedThrough() > 0;
+  }
+
+  /**
+   * It has no finding for the disputed check, as after a snapshot, and may have one for the next.
+   */
+  private boolean isLeftOutOfDispute() {
+    return mayAnswer()
+        && state().isDisputed()
+        && verdicts.own() == null
+        && state().reports().of(host.self()).isEmpty();
+  }
+
+  private boolean isReported(long commands) {
+    return commands == 0
+        || (state().reports().check() >= commands && state().reports().of(host.self()).isPresent());
   }
 
   private void offer(AuditRecord record) {
@@ -304,7 +374,7 @@ final class Auditor implements Audit {
     if (standing instanceof Healing healing) {
       return new Condition(Phase.STOPPED, version, explain.healing(healing));
     }
-    if (!mayAnswer() || verdicts.isRedoing()) {
+    if (!mayAnswer() || verdicts.isRedoing() || (isUnchecked() && !state().isDisputed())) {
       return new Condition(Phase.STARTING, version, Condition.STARTING.reason());
     }
     return state().isDisputed()

@@ -45,13 +45,29 @@ final class Explanations {
     return "Its state at slot %d differs from that of %s.".formatted(slot, others);
   }
 
+  String replayDiffers(String difference, ProcessId source) {
+    return "%s It replayed commands as it started, so its code is most likely not theirs. Deploy their code, or raise version() and keep the old behaviour for the old version. If the code is the same, run: synod machines repair --source %s %s"
+        .formatted(difference, source, machine);
+  }
+
+  String writtenByNewer(long slot, int version) {
+    return "The snapshot of slot %d is from version %d of the machine, and this code reads it as another state."
+        .formatted(slot, version);
+  }
+
+  String missedUpgrade(int version) {
+    return "This code has version %d, and cannot repeat the upgrade to version %d, which must run once."
+        .formatted(codeVersion, version);
+  }
+
   String failedAlone(Stuck report) {
     return "A command in slot %d, which has been applied before, made apply throw %s."
         .formatted(report.position().slot(), report.reason());
   }
 
   String healing(Standing.Healing healing) {
-    return "%s It waits for the state of %s.".formatted(healing.why(), healing.sources());
+    return "%s It waits for the state of %s. If none of them can run the machine, deploy code that can."
+        .formatted(healing.why(), healing.sources());
   }
 
   String differsAgain(String difference, ProcessId source) {

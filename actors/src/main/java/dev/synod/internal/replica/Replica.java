@@ -185,6 +185,8 @@ public final class Replica {
       restorer.restore(restore.snapshot(), this::uponRestored);
     } else if (input instanceof NewLeader) {
       audit.uponNewLeader();
+    } else if (input instanceof Delivery.Leaving leaving) {
+      audit.uponLeaving(leaving.checked());
     } else if (input instanceof Replayed) {
       replayed = true;
       reach(applied);
@@ -247,6 +249,7 @@ public final class Replica {
   private void uponTaken(Optional<String> failure) {
     showSnapshotProblem(failure);
     if (failure.isPresent()) {
+      audit.uponSnapshotFailed();
       log.tell(new ReplicaReport.CannotSnapshot(failure.get()));
       context.scheduleOnce(SNAPSHOT_RETRY, log, new ReplicaReport.SnapshotFailed());
     }

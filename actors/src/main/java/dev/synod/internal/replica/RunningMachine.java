@@ -17,7 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.pekko.serialization.Serialization;
 import org.jspecify.annotations.Nullable;
 
@@ -149,13 +149,26 @@ final class RunningMachine<S, C, R> {
   }
 
   Finding finding() {
-    return new Finding(Digest.METHOD, codeVersion, digest(), thrown);
+    return finding(
+        () ->
+            streams()
+                ? new PiecewiseEncoding<>(streaming(), state, codec).digest()
+                : codec.digest(state));
+  }
+
+  /** {@code whole} digests the state, and is not asked if the machine compares something else. */
+  @SuppressWarnings("ReferenceEquality")
+  Finding finding(Supplier<Digest> whole) {
+    Object compared = hosted.machine().comparable(state);
+    return compared == state
+        ? new Finding(Digest.METHOD, codeVersion, whole.get(), thrown)
+        : new Finding(-Digest.METHOD, codeVersion, Digest.of(compared), thrown);
   }
 
   /** Whether the state is the one that was digested for this snapshot. */
   boolean holds(Snapshot.Summary summary) {
     return finding()
-        .matches(new Finding(Digest.METHOD, summary.version(), summary.digest(), thrown));
+        .matches(new Finding(summary.method(), summary.version(), summary.digest(), thrown));
   }
 
   long thrown() {
@@ -189,23 +202,6 @@ final class RunningMachine<S, C, R> {
         ? new PiecewiseEncoding<>(streaming(), state, codec)
         : JacksonEncoding.of(state, codec, serialization)
             .orElseGet(() -> new SerializerEncoding(state, codec));
-  }
-
-  /** The digest that a snapshot of the present state would hold. */
-  Digest digest() {
-    return ownDigest()
-        .orElseGet(
-            () ->
-                streams()
-                    ? new PiecewiseEncoding<>(streaming(), state, codec).digest()
-                    : codec.digest(state));
-  }
-
-  /** Present if the machine has replicas compare something other than its state. */
-  @SuppressWarnings("ReferenceEquality")
-  Optional<Digest> ownDigest() {
-    Object compared = hosted.machine().comparable(state);
-    return compared == state ? Optional.empty() : Optional.of(Digest.of(compared));
   }
 
   void reset() {

@@ -1,6 +1,7 @@
 package dev.synod.internal.replica;
 
 import dev.synod.internal.audit.AuditState;
+import dev.synod.internal.audit.Finding;
 import dev.synod.internal.digest.Digest;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Payload;
@@ -144,10 +145,14 @@ final class Snapshotter {
         ByteString bytes = encoding.next();
         if (bytes == null) {
           Digest whole = encoding.readBack();
-          Digest digest = machine.ownDigest().orElse(whole);
+          Finding found = machine.finding(() -> whole);
           var summary =
               new Snapshot.Summary(
-                  machine.codeVersion(), digest, machine.streams(), (int) checksum.getValue());
+                  found.version(),
+                  found.method(),
+                  found.digest(),
+                  machine.streams(),
+                  (int) checksum.getValue());
           writer.commit(Snapshot.header(slot, configuration, summary));
           return true;
         }

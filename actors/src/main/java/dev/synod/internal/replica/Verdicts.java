@@ -19,6 +19,7 @@ import dev.synod.paxos.ProcessId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +35,6 @@ final class Verdicts {
   private static final Standing FOLLOWING = new Following();
   private static final long NEVER = Long.MAX_VALUE;
 
-  final Announce announcement;
   private final ReplicaHost host;
   private final RunningMachine<?, ?, ?> machine;
   private final AuditActions replica;
@@ -54,6 +54,20 @@ final class Verdicts {
   /** Its announcement has come back, so it has checked all that was logged before its start. */
   private boolean announced;
 
+  private long incarnation;
+
+  /**
+   * The command that it has said it never applied. It must not answer for it in this incarnation.
+   */
+  private @Nullable Stuck claim;
+
+  /** The last slot whose commands it has replayed, with code that no check has yet borne out. */
+  private long uncheckedThrough;
+
+  /** Whether its state comes from a snapshot that no check has yet borne out. */
+  private boolean isCopy;
+
+  private boolean hasRestored;
   private boolean hasHealed;
 
   /** Up to this slot it goes over the log again, and the digests that it meets are outdated. */
@@ -73,8 +87,7 @@ final class Verdicts {
     this.replica = replica;
     this.explain = explain;
     this.digest = digest;
-    announcement =
-        new Announce(host.self(), host.calls().random().getAsLong(), machine.codeVersion());
+    incarnation = newIncarnation();
   }
 
   AuditState state() {
@@ -97,6 +110,31 @@ final class Verdicts {
     return announced;
   }
 
+  /** Present while the log does not list this replica as it is. */
+  Optional<Announce> announcement() {
+    // One that cannot follow must not bring its version into force: the way back would be closed.
+    int version =
+        follows()
+            ? machine.codeVersion()
+            : Math.min(machine.codeVersion(), Math.max(1, state.version()));
+    Optional<Announce> listed = state.listed(host.self());
+    return listed
+            .filter(known -> known.incarnation() == incarnation && known.version() == version)
+            .isPresent()
+        ? Optional.empty()
+        : Optional.of(
+            new Announce(
+                host.self(), incarnation, version, listed.map(Announce::incarnation).orElse(0L)));
+  }
+
+  long uncheckedThrough() {
+    return uncheckedThrough;
+  }
+
+  boolean isWitness() {
+    return uncheckedThrough == 0 && !isCopy;
+  }
+
   boolean isRedoing() {
     return slot < redoThrough;
   }
@@ -104,6 +142,9 @@ final class Verdicts {
   /** Commands are about to be applied. Returns those of them that are skipped. */
   List<Stuck> beforeCommands(long next) {
     state = state.withCommands();
+    if (!announced) {
+      uncheckedThrough = next;
+    }
     return skipped.getOrDefault(next, List.of());
   }
 
@@ -116,15 +157,17 @@ final class Verdicts {
           host.group(),
           failure.position().slot(),
           failure.cause());
-      leave(
-          new Stalled(
-              new Stuck(
-                  host.self(),
-                  failure.position(),
-                  failure.unreadable(),
-                  failure.reason(),
-                  List.copyOf(failure.alsoUnreadable()),
-                  first)));
+      var report =
+          new Stuck(
+              host.self(),
+              incarnation,
+              failure.position(),
+              failure.unreadable(),
+              failure.reason(),
+              List.copyOf(failure.alsoUnreadable()),
+              first);
+      claim = first ? report : null;
+      leave(new Stalled(report));
     }
   }
 
@@ -190,13 +233,19 @@ final class Verdicts {
 
   private void adopt(AuditState next) {
     state = next;
-    announced |= state.replicas().contains(announcement);
+    announced |=
+        state.listed(host.self()).filter(known -> known.incarnation() == incarnation).isPresent();
     if (follows() && state.version() > machine.codeVersion()) {
       stayOut(explain.tooOld(state.version()));
     }
   }
 
   private void upgrade(int from) {
+    if (state.version() < machine.codeVersion()) {
+      // This code would convert to its own version, and later once more.
+      takeOthersState(others(), explain.missedUpgrade(state.version()));
+      return;
+    }
     try {
       machine.upgrade(from);
     } catch (Throwable e) {
@@ -210,24 +259,51 @@ final class Verdicts {
 
   /**
    * Compares this replica's finding with the reports so far. Its own report may be from before a
-   * restart: if that no longer holds, the code has changed, and another's state would not help.
+   * restart. If that no longer holds, or its replay differs, then it is the code that has changed:
+   * another's state would only hide that from a rollout.
    */
-  private void judge() {
+  void judge() {
     Finding found = own;
-    List<Report> majority = state.majority();
-    if (found == null || (!majority.isEmpty() && majority.get(0).finding().matches(found))) {
+    if (found == null) {
       return;
     }
     long check = state.reports().check();
-    List<ProcessId> agreeing = majority.stream().map(Report::voter).toList();
-    if (!agreeing.isEmpty() && !agreeing.contains(host.self())) {
-      takeOthersState(agreeing, explain.differs(check, agreeing));
-    } else if (state
-        .reports()
-        .of(host.self())
-        .filter(earlier -> !earlier.matches(found))
+    List<Report> majority = state.majority();
+    Optional<Finding> agreed = majority.stream().findFirst().map(Report::finding);
+    Optional<Report> earlier = state.reports().of(host.self());
+    if (agreed.filter(found::matches).isPresent()) {
+      isCopy = false;
+      uncheckedThrough = check >= uncheckedThrough ? 0 : uncheckedThrough;
+    } else if (earlier
+        .map(Report::finding)
+        .filter(then -> !then.matches(found) && agreed.map(then::matches).orElse(true))
         .isPresent()) {
       stayOut(explain.rewritten(check));
+    } else if (agreed.isPresent()) {
+      differsFrom(majority, earlier.filter(Report::witness).isPresent());
+    }
+  }
+
+  /** No majority has reported on its replay in time, so it goes by the witnesses that have. */
+  void judgeWithoutMajority() {
+    Finding found = own;
+    List<Report> witnesses = state.reports().witnesses();
+    if (found == null
+        || witnesses.isEmpty()
+        || witnesses.stream().anyMatch(witness -> witness.finding().matches(found))) {
+      uncheckedThrough = 0;
+    } else {
+      differsFrom(witnesses, false);
+    }
+  }
+
+  private void differsFrom(List<Report> others, boolean differedBefore) {
+    List<ProcessId> voters = others.stream().map(Report::voter).toList();
+    String difference = explain.differs(state.reports().check(), voters);
+    if (uncheckedThrough > 0 && !differedBefore) {
+      stayOut(explain.replayDiffers(difference, voters.get(0)));
+    } else {
+      takeOthersState(voters, difference);
     }
   }
 
@@ -250,7 +326,12 @@ final class Verdicts {
   }
 
   private void repair(ProcessId source, Reports reports) {
-    boolean agrees = own != null && reports.of(source).filter(own::matches).isPresent();
+    Finding found = own;
+    boolean agrees =
+        found != null
+            && reports.of(source).filter(report -> report.finding().matches(found)).isPresent();
+    uncheckedThrough = 0;
+    isCopy = false;
     own = null;
     hasHealed = false;
     if (source.equals(host.self()) && !follows()) {
@@ -263,6 +344,11 @@ final class Verdicts {
   /** The machine now holds the state of this snapshot. */
   void uponRestored(Snapshot snapshot, AuditState stored) {
     Standing before = standing;
+    withdrawClaim();
+    // The first snapshot is its own, and one that heals it comes from the majority.
+    isCopy |= hasRestored && snapshot.slot() > slot && !(before instanceof Healing);
+    hasRestored = true;
+    uncheckedThrough = snapshot.slot() >= uncheckedThrough ? 0 : uncheckedThrough;
     slot = snapshot.slot();
     own = null;
     skipped.headMap(slot, true).clear();
@@ -277,14 +363,53 @@ final class Verdicts {
       standing =
           new Healing(others(), redoThrough, "Its snapshot holds a command that was skipped.");
     } else if (!isRedoing() && !snapshot.summary().map(machine::holds).orElse(true)) {
-      stayOut(explain.misread(slot));
+      uponMisread(snapshot.summary().orElseThrow().version());
     } else if (before instanceof Healing) {
       LOG.warn("The replica of \"{}\" has taken another's state, of slot {}", host.group(), slot);
     }
   }
 
+  /** It is about to try the command again. Unless that is skipped, it does so as a new replica. */
+  private void withdrawClaim() {
+    Stuck made = claim;
+    claim = null;
+    if (made != null
+        && skipped.getOrDefault(made.position().slot(), List.of()).stream()
+            .noneMatch(gone -> gone.position().equals(made.position()))) {
+      incarnation = newIncarnation();
+      announced = false;
+    }
+  }
+
+  private long newIncarnation() {
+    return host.calls().random().getAsLong() | 1;
+  }
+
+  /**
+   * Newer code may have written it before its version took effect, and old code cannot know its
+   * names.
+   */
+  private void uponMisread(int writtenBy) {
+    List<ProcessId> alike =
+        state.replicas().stream()
+            .filter(other -> other.version() == machine.codeVersion())
+            .map(Announce::voter)
+            .filter(others()::contains)
+            .toList();
+    if (writtenBy > machine.codeVersion() && !alike.isEmpty()) {
+      leave(new Healing(alike, slot + 1, explain.writtenByNewer(slot, writtenBy)));
+    } else {
+      stayOut(
+          writtenBy > machine.codeVersion()
+              ? explain.writtenByNewer(slot, writtenBy) + " Deploy that version again."
+              : explain.misread(slot));
+    }
+  }
+
   private void takeOthersState(List<ProcessId> sources, String why) {
-    if (hasHealed) {
+    if (sources.isEmpty()) {
+      stayOut(why);
+    } else if (hasHealed) {
       stayOut(explain.differsAgain(why, sources.get(0)));
     } else {
       hasHealed = true;

@@ -11,15 +11,15 @@ import java.util.function.LongSupplier;
  *
  * @param decided the log is complete up to this slot
  */
-public record LogProgress(long decided, Map<ProcessId, Report> reports) {
+public record LogProgress(long decided, Map<ProcessId, PeerProgress> reports) {
   public static final LogProgress NONE = new LogProgress(0, Map.of());
 
   /** A peer's progress, and this node's own at the time. */
-  public record Report(long decided, long ownDecided, long heardAt) {}
+  public record PeerProgress(long decided, long ownDecided, long heardAt) {}
 
   LogProgress reported(ProcessId peer, long slot, long now) {
     var latest = new HashMap<>(reports);
-    latest.put(peer, new Report(slot, decided, now));
+    latest.put(peer, new PeerProgress(slot, decided, now));
     return new LogProgress(decided, latest);
   }
 
@@ -35,7 +35,7 @@ public record LogProgress(long decided, Map<ProcessId, Report> reports) {
   }
 
   boolean isLevelWith(ProcessId peer) {
-    Report report = reports.get(peer);
+    PeerProgress report = reports.get(peer);
     return report != null && report.decided() == decided;
   }
 
@@ -48,7 +48,7 @@ public record LogProgress(long decided, Map<ProcessId, Report> reports) {
   public long behind(List<ProcessId> peers) {
     long furthest = decided;
     for (ProcessId peer : peers) {
-      Report report = reports.get(peer);
+      PeerProgress report = reports.get(peer);
       furthest = report == null ? furthest : Math.max(furthest, report.decided());
     }
     return furthest - decided;
@@ -58,7 +58,7 @@ public record LogProgress(long decided, Map<ProcessId, Report> reports) {
    * By how many slots the peer trails. A report older than {@code freshSince} ages with the log.
    */
   public long lagOf(ProcessId peer, long freshSince) {
-    Report report = reports.get(peer);
+    PeerProgress report = reports.get(peer);
     if (report == null) {
       return decided;
     }

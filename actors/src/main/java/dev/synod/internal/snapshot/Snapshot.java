@@ -29,11 +29,12 @@ public record Snapshot(
    * What the replica that took the snapshot says of it.
    *
    * @param version the machine's
+   * @param method how the digest was made
    * @param digest the state's
    * @param streamed whether the state is in the pieces of a streaming machine
    * @param checksum CRC-32C of the bytes, which also tells two snapshots of one slot apart
    */
-  public record Summary(int version, Digest digest, boolean streamed, int checksum) {}
+  public record Summary(int version, int method, Digest digest, boolean streamed, int checksum) {}
 
   /**
    * Every part but the last holds {@code partBytes}.

@@ -27,7 +27,7 @@ final class ConsensusNames {
               entry("compacted", AcceptorEvent.Compacted.class),
               entry("acceptor", AcceptorState.class),
               entry("advanced", LoggedLeaderDrivenConsensus.Advanced.class),
-              entry("position", LoggedLeaderDrivenConsensus.Position.class)),
+              entry("position", LoggedLeaderDrivenConsensus.Stored.class)),
           Map.ofEntries(
               entry("heartbeat", EventualLeaderDetector.Heartbeat.class),
               entry("newepoch", LoggedEpochChange.NewEpoch.class),

@@ -84,7 +84,8 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
     Snapshot snapshot = takeSnapshot();
     Snapshot.Summary summary = snapshot.summary().orElseThrow();
     assertThat(summary)
-        .isEqualTo(new Snapshot.Summary(1, Digest.of("ab"), true, summary.checksum()));
+        .isEqualTo(
+            new Snapshot.Summary(1, Digest.METHOD, Digest.of("ab"), true, summary.checksum()));
     restart(new Letters(), snapshot);
     assertThat(published).containsExactly("ab");
   }

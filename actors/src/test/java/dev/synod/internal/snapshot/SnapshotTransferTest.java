@@ -250,7 +250,7 @@ class SnapshotTransferTest extends LayerTest<SnapshotTransfer.Input> {
   private static Snapshot snapshot(long slot, int seed, int size) {
     byte[] bytes = new byte[size];
     new Random(seed).nextBytes(bytes);
-    return Snapshot.header(slot, VOTERS, new Snapshot.Summary(1, new Digest(0, 0), false, seed))
+    return Snapshot.header(slot, VOTERS, new Snapshot.Summary(1, 1, new Digest(0, 0), false, seed))
         .withBytes(ByteString.fromArray(bytes));
   }
 

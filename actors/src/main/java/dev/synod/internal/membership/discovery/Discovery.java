@@ -63,7 +63,9 @@ final class Discovery {
       return false;
     }
     if (!hello.protocol().worksWith(ProtocolVersion.CURRENT)) {
-      incompatible.add(hello.sender());
+      if (peers.view().members().contains(hello.sender())) {
+        incompatible.add(hello.sender());
+      }
       contacts.remove(hello.sender());
       complain(
           "Voter %s at %s speaks version %d of Synod's protocol, and this node version %d. They are too far apart: upgrade through the releases between."

@@ -11,6 +11,7 @@ import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.actor.ActorSystem;
 import org.apache.pekko.actor.CoordinatedShutdown;
 import org.apache.pekko.pattern.Patterns;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Synod's part in coordinated shutdown. It comes last, when Sharding and Singleton have stopped and
@@ -25,6 +26,7 @@ final class HandOver {
   private final Node node;
   private final long startedAt = System.nanoTime();
   private final boolean hadLeader;
+  private @Nullable CompletableFuture<Void> checked;
 
   private HandOver(ActorSystem system, SynodSettings settings, Node node) {
     this.system = system;
@@ -59,14 +61,18 @@ final class HandOver {
   }
 
   private boolean isSettled(NodeStatus status, Duration waited) {
-    boolean drained = status.groups().stream().allMatch(group -> group.pendingCalls() == 0);
+    boolean finished = status.groups().stream().allMatch(group -> group.pendingCalls() == 0);
+    if (finished && checked == null) {
+      checked = node.checkMachines();
+    }
+    finished &= status.leader().isEmpty() || (checked != null && checked.isDone());
     if (status.role() != NodeStatus.Role.VOTER || status.voters().size() == 1) {
-      return drained;
+      return finished;
     }
     if (status.leader().isEmpty()) {
       // An election takes round trips. If it takes longer, the others are stopping too.
-      return drained && (!hadLeader || waited.compareTo(settings.tuning().suspectAfter()) >= 0);
+      return finished && (!hadLeader || waited.compareTo(settings.tuning().suspectAfter()) >= 0);
     }
-    return drained && !status.leader().equals(status.nodeId());
+    return finished && !status.leader().equals(status.nodeId());
   }
 }
