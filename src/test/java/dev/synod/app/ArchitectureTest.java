@@ -8,14 +8,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaCodeUnit;
+import com.tngtech.archunit.core.domain.JavaField;
+import com.tngtech.archunit.core.domain.JavaMember;
 import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.domain.JavaType;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.dependencies.SliceAssignment;
 import com.tngtech.archunit.library.dependencies.SliceIdentifier;
 import dev.synod.journal.StorageException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Rules for all modules at once. This module is the only one that sees them all. */
@@ -77,6 +83,18 @@ class ArchitectureTest {
   }
 
   @Test
+  void noSignatureThatUsersSeeMentionsAnInternalType() {
+    assertThat(EXPORTED)
+        .isNotEmpty()
+        .allSatisfy(
+            type ->
+                assertThat(signaturesOf(type).flatMap(t -> t.getAllInvolvedRawTypes().stream()))
+                    .as(type.getName())
+                    .filteredOn(ArchitectureTest::isInternal)
+                    .isEmpty());
+  }
+
+  @Test
   void theCommandLineTheDemoAndTheirTestsUseOnlyThePublicApi() {
     noClasses().should().dependOnClassesThat(resideInAPackage("dev.synod..internal..")).check(APP);
   }
@@ -85,6 +103,29 @@ class ArchitectureTest {
   void packagesImportInOneDirection() {
     slices().matching("dev.synod.(**)").should().beFreeOfCycles().check(APP);
     slices().assignedFrom(new Packages()).should().beFreeOfCycles().check(LIBRARY);
+  }
+
+  /** The marker that binds a record to Synod's serializer is the one supertype left out. */
+  private static Stream<JavaType> signaturesOf(JavaClass type) {
+    var types = new ArrayList<JavaType>(type.getTypeParameters());
+    type.getSuperclass().ifPresent(types::add);
+    types.addAll(type.getInterfaces());
+    types.removeIf(supertype -> supertype.getName().equals("dev.synod.internal.Encoded"));
+    // All members, since those of a hidden superclass can be called too.
+    for (JavaMember member : type.getAllMembers()) {
+      if (!isVisible(member.getModifiers())) {
+        continue;
+      }
+      if (member instanceof JavaField field) {
+        types.add(field.getType());
+      } else if (member instanceof JavaCodeUnit code) {
+        types.add(code.getReturnType());
+        types.addAll(code.getParameterTypes());
+        types.addAll(code.getTypeParameters());
+        types.addAll(code.getExceptionTypes());
+      }
+    }
+    return types.stream();
   }
 
   private static boolean isInternal(JavaClass type) {

@@ -2,7 +2,7 @@ package dev.synod.paxos;
 
 import java.util.List;
 
-/** What epoch consensus reports beyond the book's indications. One decision needs none of it. */
+/** What epoch consensus reports beyond the book's indications. Replication acts on these. */
 public sealed interface Notice {
   /** The voters in force: raised on recovery, and once a stop marker is stored as decided. */
   record Configured(Configuration configuration) implements Notice {}

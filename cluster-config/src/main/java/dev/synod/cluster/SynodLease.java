@@ -2,16 +2,11 @@ package dev.synod.cluster;
 
 import dev.synod.internal.builtin.lease.LeaseOwner;
 import dev.synod.internal.builtin.lease.LeaseTiming;
-import dev.synod.internal.builtin.lease.Leases;
-import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
-import org.apache.pekko.Done;
-import org.apache.pekko.actor.ActorSystem;
-import org.apache.pekko.actor.CoordinatedShutdown;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.coordination.lease.LeaseException;
 import org.apache.pekko.coordination.lease.LeaseSettings;
@@ -26,9 +21,6 @@ import org.apache.pekko.coordination.lease.javadsl.Lease;
  * JVM, in other JVMs, and in a later run of this one.
  */
 public final class SynodLease extends Lease {
-  /** Well within the five seconds that Pekko gives the phase. */
-  private static final Duration SHUTDOWN_TIMEOUT = Duration.ofSeconds(2);
-
   private static final int MAX_QUOTED_CHARS = 500;
 
   private final LeaseSettings settings;
@@ -44,23 +36,6 @@ public final class SynodLease extends Lease {
             timeouts.getHeartbeatInterval(),
             timeouts.getOperationTimeout());
     owner = Synod.get(system).leases().owner(settings.leaseName(), timing);
-  }
-
-  /**
-   * Frees what is still held once Sharding and Singleton have stopped. Pekko does not wait for them
-   * on a node that was downed, so there the leases are left to expire.
-   */
-  public static void releaseOnShutdown(ActorSystem system, Leases leases) {
-    CoordinatedShutdown shutdown = CoordinatedShutdown.get(system);
-    shutdown.addTask(
-        CoordinatedShutdown.PhaseClusterShutdown(),
-        "synod-release-leases",
-        () ->
-            shutdown
-                    .getShutdownReason()
-                    .equals(Optional.of(CoordinatedShutdown.clusterDowningReason()))
-                ? CompletableFuture.completedFuture(Done.done())
-                : leases.releaseAll(SHUTDOWN_TIMEOUT));
   }
 
   @Override

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.synod.cluster.Counter.Add;
 import dev.synod.cluster.Counter.Total;
-import dev.synod.cluster.internal.link.ConnectionWatch;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
@@ -45,7 +44,7 @@ class FailureTest {
       result(nodes.synod(nodes.leader()).decide(FIRST, "one", TIMEOUT));
 
       // Only the closed connection tells the others.
-      eventually().until(() -> connectedTripwires() == 5 * 4);
+      eventually().until(() -> connectedWatches() == 5 * 4);
       nodes.stop(nodes.leader());
       nodes.stop(nodes.leader());
       String third = nodes.leader();
@@ -138,10 +137,10 @@ class FailureTest {
     }
   }
 
-  private static long connectedTripwires() {
+  private static long connectedWatches() {
     return Thread.getAllStackTraces().values().stream()
         .flatMap(Stream::of)
-        .filter(frame -> frame.getClassName().equals(ConnectionWatch.class.getName()))
+        .filter(frame -> frame.getClassName().endsWith(".ConnectionWatch"))
         .filter(frame -> frame.getMethodName().equals("awaitClose"))
         .count();
   }

@@ -31,9 +31,6 @@ import java.util.stream.Stream;
  * majority must make progress within a bound.
  */
 public final class RandomRun {
-  /** Clocks run up to this much fast or slow. */
-  public static final double CLOCK_DRIFT = 0.01;
-
   private static final Duration LIVENESS_BOUND = Duration.ofSeconds(60);
   private static final long SMALL_HEAP_CALL_MEMORY = 64L << 20;
   private static final Duration POLL = Duration.ofMillis(250);

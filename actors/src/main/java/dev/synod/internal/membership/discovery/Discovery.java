@@ -29,9 +29,6 @@ final class Discovery {
   private static final Logger LOG = LoggerFactory.getLogger(Discovery.class);
   private static final int MAX_CONTACTS = 64;
 
-  /** Why a node that was heard from cannot be worked with. */
-  private record Complaint(String text, long heardAt) {}
-
   private final Peers peers;
   private final NodeSettings settings;
   private final long incarnation;
@@ -42,7 +39,9 @@ final class Discovery {
 
   private final Set<ProcessId> incompatible = new HashSet<>();
   private MembershipInput.Progressed progressed = MembershipInput.Progressed.NONE;
-  private @Nullable Complaint complaint;
+
+  /** Why nodes that were heard from cannot be worked with, and when each was last heard. */
+  private final Map<String, Long> complaints = new LinkedHashMap<>();
 
   Discovery(Peers peers, long incarnation, Supplier<List<Integer>> unserved) {
     this.unserved = unserved;
@@ -93,10 +92,13 @@ final class Discovery {
 
   private void complain(String text) {
     peers.countDropped();
-    if (complaint == null || !peers.isRecent(complaint.heardAt())) {
+    complaints.values().removeIf(heardAt -> !peers.isRecent(heardAt));
+    if (complaints.containsKey(text)) {
+      complaints.put(text, peers.now());
+    } else if (complaints.size() < MAX_CONTACTS) {
+      complaints.put(text, peers.now());
       LOG.error("{}", text);
     }
-    complaint = new Complaint(text, peers.now());
   }
 
   void progressed(MembershipInput.Progressed latest) {
@@ -111,13 +113,14 @@ final class Discovery {
     return last == null ? OptionalLong.empty() : last.answeredAsOf();
   }
 
-  /** The complaint, if this node has lately heard only from those that it cannot work with. */
+  /** The first complaint, if this node lately heard only from those that it cannot work with. */
   Optional<String> stranded() {
     boolean heardOwn =
         contacts.values().stream().anyMatch(c -> c.hello().confirmed() && peers.isRecent(c));
-    return Optional.ofNullable(complaint)
-        .filter(last -> !heardOwn && peers.isRecent(last.heardAt()))
-        .map(Complaint::text);
+    return complaints.entrySet().stream()
+        .filter(complaint -> !heardOwn && peers.isRecent(complaint.getValue()))
+        .map(Map.Entry::getKey)
+        .findFirst();
   }
 
   private String describe(Contact foreign, VoterIdentity identity) {

@@ -13,7 +13,7 @@ import jdk.net.ExtendedSocketOptions;
  * An idle connection to a peer's Artery port. The kernel closes it the moment that the process
  * dies, and refuses the next one, long before any timeout could tell. It carries no byte.
  */
-public final class ConnectionWatch {
+final class ConnectionWatch {
   private static final int CONNECT_TIMEOUT_MILLIS = 1000;
   private static final int KEEP_ALIVE_SECONDS = 30;
   private static final long LONGEST_PAUSE_MILLIS = 500;

@@ -3,7 +3,6 @@ package dev.synod.testkit.internal.faults;
 import dev.synod.internal.protocol.Envelope;
 import dev.synod.paxos.EpochMessage;
 import dev.synod.status.NodeStatus;
-import dev.synod.testkit.internal.RandomRun;
 import dev.synod.testkit.internal.cluster.SimulatedCluster;
 import dev.synod.testkit.internal.cluster.SimulatedNode;
 import dev.synod.testkit.internal.runtime.Chance;
@@ -27,6 +26,9 @@ import java.util.function.Predicate;
  * Injects the faults that pass. Each seed enables its own few kinds, so none always hides another.
  */
 public final class Nemesis {
+  /** Clocks run up to this much fast or slow. */
+  private static final double CLOCK_DRIFT = 0.01;
+
   private final SimulatedCluster cluster;
   private final Simulation simulation;
   private final Chance chance;
@@ -64,8 +66,7 @@ public final class Nemesis {
   /** Sets the faults that last for the whole run. Call it before any node starts. */
   public void prepare(SimulatedNode node) {
     node.process.afterCrash(() -> later(node::start));
-    node.process.setClockRate(
-        chance.nextDouble(1 - RandomRun.CLOCK_DRIFT, 1 + RandomRun.CLOCK_DRIFT));
+    node.process.setClockRate(chance.nextDouble(1 - CLOCK_DRIFT, 1 + CLOCK_DRIFT));
     node.process.disk().setSegmentSize(1024 << chance.nextInt(5));
   }
 
