@@ -32,6 +32,11 @@ class DocumentedCodeTest {
   }
 
   @Test
+  void everySnippetOnChangingAMachineIsTakenFromTheFileThatItLinksTo() throws IOException {
+    checkSnippets("changing-a-machine.md", "```");
+  }
+
+  @Test
   void everyJavaSnippetOnLeasesIsTakenFromTheFileThatItLinksTo() throws IOException {
     checkSnippets("embedding.md", "```java");
   }

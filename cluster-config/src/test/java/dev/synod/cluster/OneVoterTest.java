@@ -25,6 +25,7 @@ import org.apache.pekko.Done;
 import org.apache.pekko.actor.ActorSystem;
 import org.apache.pekko.actor.CoordinatedShutdown;
 import org.apache.pekko.actor.Props;
+import org.apache.pekko.actor.typed.javadsl.Receive;
 import org.apache.pekko.cluster.Cluster;
 import org.apache.pekko.cluster.MemberStatus;
 import org.apache.pekko.persistence.AbstractPersistentActor;
@@ -233,6 +234,8 @@ class OneVoterTest {
     eventually()
         .ignoreExceptions()
         .until(() -> registry.get("synod.group.applied").tag("group", "late").gauge().value() > 0);
+    eventually()
+        .until(() -> registry.get("synod.group.version").tag("group", "late").gauge().value() == 1);
     assertThat(registry.get("synod.ready").gauge().value()).isEqualTo(1);
     assertThat(registry.get("synod.leader").gauge().value()).isEqualTo(1);
     assertThat(registry.get("synod.storage.error").gauge().value()).isZero();

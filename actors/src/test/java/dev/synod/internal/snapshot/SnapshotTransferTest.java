@@ -68,7 +68,7 @@ class SnapshotTransferTest extends LayerTest<SnapshotTransfer.Input> {
 
   @Test
   void aPeerFinishesTheSnapshotThatItBeganUnlessItStopsMakingProgress() {
-    AskChunk rest = ask(OLD, 9 * CHUNK, CHUNK);
+    AskChunk rest = ask(OLD, 9L * CHUNK, CHUNK);
     upon(new Offer(OLD), rest, new Offer(NEW));
     for (int second = 0; second < 29; second++) {
       pass(TUNING.progressInterval());
