@@ -76,7 +76,12 @@ final class Orders {
     Peers peers = node.peers();
     View view = peers.view();
     boolean exists =
-        view.roster().filter(roster -> roster.groups().containsKey(give.machine())).isPresent();
+        view.roster()
+            .filter(
+                roster ->
+                    roster.groups().containsKey(give.machine())
+                        && !give.machine().startsWith(InitChecks.BUILT_IN_PREFIX))
+            .isPresent();
     long left = give.deadline() - peers.now();
     if (view.roster().isPresent() && !exists) {
       return fail(give, NotAppliedException::new, "there is no machine of that name");

@@ -10,6 +10,7 @@ import dev.synod.internal.Encoded;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +41,7 @@ class StoredRecordsTest {
 
   /** Each line holds a name, and the bytes that a release wrote for its sample. */
   @ParameterizedTest
-  @ValueSource(strings = {"format-1.txt"})
+  @ValueSource(strings = {"format-1.txt", "format-2.txt"})
   void whatAReleaseWroteIsStillReadAndMeansTheSame(String file) throws IOException {
     Map<String, Encoded> samples = FormatTest.samples();
     for (String line : Files.readAllLines(Path.of("src/test/resources", file))) {
@@ -53,6 +54,22 @@ class StoredRecordsTest {
           .hasSameClassAs(sample);
       assertGrownFrom(name, PLAIN.readTree(then), PLAIN.readTree(serializer.toBinary(sample)));
     }
+  }
+
+  @Test
+  void everyTypeHasItsBytesOnRecord() throws IOException {
+    Path written = Path.of("target/format-2.txt");
+    var lines = new ArrayList<String>();
+    FormatTest.samples()
+        .forEach(
+            (name, value) ->
+                lines.add(name + " " + HexFormat.of().formatHex(serializer.toBinary(value))));
+    Files.write(written, lines);
+
+    assertThat(Files.readAllLines(Path.of("src/test/resources/format-2.txt")))
+        .extracting(line -> line.substring(0, line.indexOf(' ')))
+        .as("A new type needs its line copied from %s", written)
+        .containsAll(FormatTest.samples().keySet());
   }
 
   private static void assertGrownFrom(String name, JsonNode then, JsonNode now) {
