@@ -28,8 +28,9 @@ public sealed interface AuditRecord extends Encoded {
    * What a voter found at a check.
    *
    * @param witness false while its state is a copy of another's, or an unchecked replay
+   * @param copy whether it is the former
    */
-  record Report(ProcessId voter, long check, Finding finding, boolean witness)
+  record Report(ProcessId voter, long check, Finding finding, boolean witness, boolean copy)
       implements AuditRecord {}
 
   /** That voter is to have a snapshot of that slot or later, for another to take. */

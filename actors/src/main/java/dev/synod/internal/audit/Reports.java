@@ -26,18 +26,27 @@ public record Reports(long check, List<Report> reports, boolean contested) {
   }
 
   /**
-   * Those whose finding stands: more than half of that many replicas. Only witnesses count, since a
-   * copy proves nothing. Once all have reported, more than half of the witnesses will do.
+   * Those whose finding stands: more than half of that many replicas. A copy proves nothing, and a
+   * replay counts only beside a witness, since its code may be new. Once all have reported, more
+   * than half of the witnesses will do.
    */
   List<Report> majorityOf(int replicas) {
-    boolean complete = reports.size() >= replicas;
-    List<Report> counted = complete ? counted() : witnesses();
-    int all = complete ? counted.size() : replicas;
-    return counted.stream()
-        .map(one -> agreeing(counted, one))
-        .filter(side -> 2 * side.size() > all)
-        .findFirst()
+    List<Report> independent = reports.stream().filter(report -> !report.copy()).toList();
+    return sideOver(Math.max(replicas, reports.size()), witnesses(), independent)
+        .or(
+            () ->
+                reports.size() >= replicas
+                    ? sideOver(counted().size(), counted(), counted())
+                    : Optional.empty())
         .orElse(List.of());
+  }
+
+  /** Those of {@code among} who agree with one of {@code leads}, if over half of that many. */
+  private static Optional<List<Report>> sideOver(int all, List<Report> leads, List<Report> among) {
+    return leads.stream()
+        .map(one -> agreeing(among, one))
+        .filter(side -> 2 * side.size() > all)
+        .findFirst();
   }
 
   boolean differ() {

@@ -67,7 +67,7 @@ final class Auditor implements Audit {
   private Condition condition = Condition.STARTING;
   private boolean unsettled = true;
   private boolean quiet;
-  private long ticks;
+  private long ticksHealing;
   private long slot;
   private long lastSnapshot;
   private int digestsSinceSnapshot;
@@ -207,7 +207,7 @@ final class Auditor implements Audit {
   @Override
   public void uponTick() {
     offered.clear();
-    ticks++;
+    ticksHealing = verdicts.standing() instanceof Healing ? ticksHealing + 1 : 0;
     if (maySnapshot() && readBacks.isDue(quiet)) {
       readBacks.check(replica::checkReadsBack);
     }
@@ -277,7 +277,7 @@ final class Auditor implements Audit {
       owed.add(new Check(check, true));
     }
     if (own != null && mayAnswer() && state().reports().of(host.self()).isEmpty()) {
-      owed.add(new Report(host.self(), check, own, verdicts.isWitness()));
+      owed.add(new Report(host.self(), check, own, verdicts.isWitness(), verdicts.isCopy()));
     }
     if (follows() && !state().stalls().open().isEmpty()) {
       owed.add(new Passed(state().stalls().reached().slot()));
@@ -288,7 +288,7 @@ final class Auditor implements Audit {
     }
     if (standing instanceof Healing healing && !healing.sources().isEmpty()) {
       // Each has two seconds to begin. A transfer that is under way goes on.
-      ProcessId source = healing.sources().get((int) (ticks / 8 % healing.sources().size()));
+      ProcessId source = healing.sources().get((int) (ticksHealing / 8 % healing.sources().size()));
       owed.add(new AskSnapshot(source, healing.slot()));
     }
     return owed;

@@ -22,6 +22,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -133,6 +134,10 @@ final class Verdicts {
 
   boolean isWitness() {
     return uncheckedThrough == 0 && !isCopy;
+  }
+
+  boolean isCopy() {
+    return isCopy;
   }
 
   boolean isRedoing() {
@@ -337,7 +342,10 @@ final class Verdicts {
     if (source.equals(host.self()) && !follows()) {
       rewind(NEVER);
     } else if (!source.equals(host.self()) && !agrees) {
-      heal(List.of(source), "An operator has chosen that state.");
+      // The source may be gone by now, but any replica that got past this slot has its state.
+      heal(
+          Stream.concat(Stream.of(source), others().stream()).distinct().toList(),
+          "An operator has chosen the state of %s.".formatted(source));
     }
   }
 
