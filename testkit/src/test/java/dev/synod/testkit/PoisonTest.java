@@ -1,0 +1,193 @@
+package dev.synod.testkit;
+
+import static dev.synod.testkit.Deployment.ALL;
+import static dev.synod.testkit.Deployment.PATIENCE;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.synod.internal.audit.AuditRecord;
+import dev.synod.internal.log.Forward;
+import dev.synod.internal.protocol.Envelope;
+import dev.synod.machine.MachineException;
+import dev.synod.machine.NotAppliedException;
+import dev.synod.machine.RequestId;
+import dev.synod.testkit.Till.Deposit;
+import dev.synod.testkit.Till.Voucher;
+import dev.synod.testkit.internal.runtime.Lane;
+import dev.synod.testkit.internal.runtime.SimulatedNetwork.Verdict;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** One command harms only its own call, and none that was answered is ever skipped. */
+class PoisonTest {
+  private final Deployment story = Deployment.withBalanceOf100();
+
+  @Test
+  void aCommandThatNoReplicaCanReadFailsAloneAndFreesItsId() {
+    story.addClient("client", new Till.WithVouchers());
+    var id = RequestId.of("once");
+    Function<Object, CompletableFuture<Long>> ask =
+        command -> story.call("client", n -> story.till("client", n).ask(id, command, PATIENCE));
+
+    assertThat(story.failureOf(ask.apply(new Voucher())))
+        .isInstanceOf(NotAppliedException.class)
+        .hasMessageContainingAll("No replica can read the command", "no class Voucher");
+    assertThat(story.await(ask.apply(new Deposit(1)))).isEqualTo(101);
+    story.restart(ALL);
+    story.assertServe(101, ALL);
+  }
+
+  @Test
+  void aHundredUnreadableCommandsAmongGoodOnesTakeOneRound() {
+    story.addClient("client", new Till.WithVouchers());
+    story.deposit("client", 0);
+    long before = story.group("a").decided();
+    var bad = new ArrayList<CompletableFuture<Long>>();
+    var good = new ArrayList<CompletableFuture<Long>>();
+    story.await(
+        story.call(
+            "client",
+            node -> {
+              var till = story.till("client", node);
+              for (int pair = 0; pair < 100; pair++) {
+                bad.add(till.ask(new Voucher(), PATIENCE).toCompletableFuture());
+                good.add(till.ask(new Deposit(1), PATIENCE).toCompletableFuture());
+              }
+              return good.get(99);
+            }));
+
+    assertThat(good.stream().map(story::await))
+        .containsExactlyElementsOf(
+            IntStream.rangeClosed(101, 200).mapToObj(n -> (long) n).toList());
+    assertThat(bad.stream().map(story::failureOf)).hasOnlyElementsOfType(NotAppliedException.class);
+    assertThat(story.group("a").decided() - before).isLessThan(20);
+    story.assertServe(200, ALL);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {Till.OVERFLOW, Till.HOARD})
+  void anErrorOnAllReplicasFailsOneCallAndLeavesNoTraceInTheState(String poison) {
+    var calls =
+        Stream.of(new Deposit(1), poison, new Deposit(2), poison, new Deposit(4))
+            .map(command -> story.ask("b", command))
+            .toList();
+
+    assertThat(Stream.of(0, 2, 4).map(calls::get).map(story::await))
+        .containsExactly(101L, 103L, 107L);
+    for (int failed : List.of(1, 3)) {
+      assertThat(story.failureOf(calls.get(failed)))
+          .isInstanceOf(MachineException.class)
+          .hasMessageContaining(poison.equals(Till.HOARD) ? "OutOfMemory" : "StackOverflow");
+    }
+    story.restart(ALL);
+    story.assertServe(107, ALL);
+  }
+
+  @Test
+  void aVoterThatWasDownCompletesTheSkipWhenItReturns() {
+    story.crash("c");
+    var call = story.ask("a", Till.OVERFLOW);
+    story.run(ofSeconds(3));
+    story.awaitProblem("StackOverflowError", "a", "b");
+    assertThat(call).isNotDone();
+
+    story.start("c");
+    assertThat(story.failureOf(call)).isInstanceOf(MachineException.class);
+    story.assertServe(100, ALL);
+  }
+
+  @Test
+  void whereAVoterCannotSaySoAllStayReadyAndWaitForAnOperator() {
+    story.running("c").home.pause(Lane.MACHINES);
+    var call = story.ask("a", Till.OVERFLOW);
+    story.run(ofSeconds(2));
+    story.restart("c");
+    story.awaitProblem("synod machines skip", ALL);
+    story.awaitReady(ALL);
+    assertThat(story.failureOf(call)).hasMessageContaining("synod machines skip");
+    assertThat(Stream.of(ALL).map(story::status)).allMatch(status -> status.ready());
+
+    assertThat(story.failureOf(story.skip(stuckSlot("a") - 1))).hasMessageContaining("no replica");
+    story.await(story.skip(stuckSlot("a")));
+    assertThat(story.deposit("c", 1)).isEqualTo(101);
+    story.restart(ALL);
+    story.assertServe(101, ALL);
+  }
+
+  @Test
+  void aCommandThatOneReplicaHasAppliedIsNotSkippedEvenByAnOperator() {
+    story.roll(Till.WithVouchers::new, "a");
+    story.await(story.ask("a", new Voucher()));
+    story.awaitProblem("cannot be skipped", "b", "c");
+
+    assertThat(story.failureOf(story.skip(stuckSlot("b"))))
+        .isInstanceOf(NotAppliedException.class)
+        .hasMessageContaining("a replica has applied that command");
+    assertThat(story.deposit("b", 1)).isEqualTo(101);
+    story.roll(Till.WithVouchers::new, "b", "c");
+    story.assertServe(101, ALL);
+  }
+
+  @Test
+  void anErrorOnReplayAtAllReplicasSkipsNothing() {
+    story.deposit("a", 13);
+    story.deployAtOnce(Superstitious::new);
+    story.awaitProblem("StackOverflowError", ALL);
+    story.run(ofSeconds(5));
+
+    story.deployAtOnce(Till::new);
+    story.assertServe(113, ALL);
+  }
+
+  @Test
+  void aReportFromBeforeARestartDoesNotHelpToSkipWhatTheVoterHasAnsweredSince() {
+    story.roll(Superstitious::new, ALL);
+    story.deposit("c", 0);
+    String leader = story.group("a").leader().orElseThrow();
+    List<String> others = Stream.of(ALL).filter(name -> !name.equals(leader)).toList();
+    String restarted = others.get(0);
+    List<String> slow = List.of(leader, others.get(1));
+    slow.forEach(name -> story.running(name).home.pause(Lane.MACHINES));
+    var unused = story.ask(restarted, new Deposit(13));
+    story.run(ofSeconds(1));
+    story.awaitProblem("StackOverflowError", restarted);
+
+    story.cluster.network.intercept(p -> saysPassed(p.message()) ? Verdict.DROP : Verdict.PASS);
+    story.deploy(restarted, new Till());
+    var read = story.call(restarted, n -> story.till(restarted, n).query("balance", PATIENCE));
+    story.run(ofSeconds(3));
+    slow.forEach(name -> story.running(name).home.resume(Lane.MACHINES));
+    story.run(ofSeconds(1));
+    story.cluster.network.intercept(packet -> Verdict.PASS);
+
+    story.assertServe(story.await(read), ALL);
+  }
+
+  private boolean saysPassed(Envelope envelope) {
+    return envelope.message() instanceof Forward forward
+        && forward.batch().isControl()
+        && story.cluster.codec.decode(forward.batch().controlRecord())
+            instanceof AuditRecord.Passed;
+  }
+
+  private long stuckSlot(String name) {
+    return Long.parseLong(story.problem(name).replaceAll("(?s).*? in slot (\\d+).*", "$1"));
+  }
+
+  private static final class Superstitious extends Till {
+    @Override
+    long worth(Deposit deposit, int version) {
+      if (deposit.amount() == 13) {
+        throw new StackOverflowError();
+      }
+      return deposit.amount();
+    }
+  }
+}
