@@ -49,7 +49,7 @@ class StoredRecordsTest {
       byte[] then = HexFormat.of().parseHex(line, name.length() + 1, line.length());
       Encoded sample = samples.get(name.replace("1/", "2/"));
 
-      assertThat(serializer.fromBinary(then, name.charAt(1) == '/' ? name : "2/envelope"))
+      assertThat(serializer.fromBinary(then, name.matches("\\d/.*") ? name : "2/envelope"))
           .as(name)
           .hasSameClassAs(sample);
       assertGrownFrom(name, PLAIN.readTree(then), PLAIN.readTree(serializer.toBinary(sample)));
