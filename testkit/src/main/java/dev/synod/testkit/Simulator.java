@@ -10,6 +10,7 @@ import dev.synod.testkit.internal.runtime.SimulatedRuntime;
 import dev.synod.testkit.internal.runtime.Simulation;
 import dev.synod.testkit.internal.trace.Trace;
 import dev.synod.testkit.internal.workloads.Chronicle;
+import dev.synod.testkit.internal.workloads.Numbered;
 import dev.synod.testkit.internal.workloads.Subject;
 import java.time.Duration;
 import java.util.List;
@@ -59,15 +60,17 @@ public final class Simulator<C> {
 
   private final Subject<?, C, ?> subject;
   private final Config config;
+  private final boolean testsSynod;
 
-  private Simulator(Subject<?, C, ?> subject, Config config) {
+  private Simulator(Subject<?, C, ?> subject, Config config, boolean testsSynod) {
+    this.testsSynod = testsSynod;
     this.subject = subject;
     this.config = config;
   }
 
   /** Simulates Synod itself, with a machine that shows any lost or repeated command. */
   public static Simulator<?> builtIn() {
-    return new Simulator<>(Chronicle.SUBJECT, ConfigFactory.empty());
+    return new Simulator<>(Chronicle.SUBJECT, Numbered.SERIALIZER, true);
   }
 
   /**
@@ -80,21 +83,31 @@ public final class Simulator<C> {
   public static <S, C, R> Simulator<C> of(
       Supplier<StateMachine<S, C, R>> machine, Function<RandomGenerator, C> commands) {
     return new Simulator<>(
-        new Subject<>(machine, commands, Optional.empty()), ConfigFactory.defaultApplication());
+        new Subject<>(machine, commands, Optional.empty(), Optional.empty()),
+        ConfigFactory.defaultApplication(),
+        false);
   }
 
   public Simulator<C> withQueries(Function<RandomGenerator, C> queries) {
-    return new Simulator<>(withQueries(subject, queries), config);
+    return new Simulator<>(subject.withQueries(queries), config, testsSynod);
   }
 
-  private static <S, C, R> Subject<S, C, R> withQueries(
-      Subject<S, C, R> subject, Function<RandomGenerator, C> queries) {
-    return new Subject<>(subject.machine(), subject.commands(), Optional.of(queries));
+  /**
+   * Makes each run a rolling upgrade to another class, with the same type of state. A run fails if
+   * the new class does anything differently while the old version is in force.
+   *
+   * @param commands makes the commands once every node has the new class, and its version is in
+   *     force
+   */
+  public <S, R> Simulator<C> upgradingTo(
+      Supplier<StateMachine<S, C, R>> machine, Function<RandomGenerator, C> commands) {
+    return new Simulator<>(
+        subject.upgradingTo(new Subject.Successor<>(machine, commands)), config, testsSynod);
   }
 
   /** Takes serializers from this configuration instead. */
   public Simulator<C> withConfig(Config serializers) {
-    return new Simulator<>(subject, serializers);
+    return new Simulator<>(subject, serializers, testsSynod);
   }
 
   /** Runs the seeds from 1 to {@code runs}, and throws an {@link AssertionError} if one fails. */
@@ -153,7 +166,7 @@ public final class Simulator<C> {
   private Trace runSeed(SimulatedRuntime runtime, long seed, boolean keepTrace, Tally tally) {
     Simulation simulation = runtime.begin(seed, keepTrace);
     try {
-      new RandomRun(simulation, runtime.defaults(), subject).run();
+      new RandomRun(simulation, runtime.defaults(), subject, testsSynod).run();
     } catch (RuntimeException e) {
       tally.fail(
           new Failure(

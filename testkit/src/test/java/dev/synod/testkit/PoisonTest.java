@@ -159,22 +159,35 @@ class PoisonTest {
     story.run(ofSeconds(1));
     story.awaitProblem("StackOverflowError", restarted);
 
-    story.cluster.network.intercept(p -> saysPassed(p.message()) ? Verdict.DROP : Verdict.PASS);
+    story.cluster.network.intercept(p -> showsProgress(p.message()) ? Verdict.DROP : Verdict.PASS);
     story.deploy(restarted, new Till());
     var read = story.call(restarted, n -> story.till(restarted, n).query("balance", PATIENCE));
-    story.run(ofSeconds(3));
+    assertThat(story.await(read)).isEqualTo(113);
     slow.forEach(name -> story.running(name).home.resume(Lane.MACHINES));
     story.run(ofSeconds(1));
     story.cluster.network.intercept(packet -> Verdict.PASS);
 
-    story.assertServe(story.await(read), ALL);
+    story.assertServe(113, ALL);
   }
 
-  private boolean saysPassed(Envelope envelope) {
-    return envelope.message() instanceof Forward forward
-        && forward.batch().isControl()
-        && story.cluster.codec.decode(forward.batch().controlRecord())
-            instanceof AuditRecord.Passed;
+  @Test
+  void aReplicaThatJoinsLaterAndCanTakeASkippedCommandLeavesItOut() {
+    story.deployWithoutMachine("c");
+    story.roll(Superstitious::new, "a", "b");
+    story.run(ofSeconds(65));
+    assertThat(story.failureOf(story.ask("a", new Deposit(13))))
+        .isInstanceOf(MachineException.class);
+
+    story.roll(Till::new, "c");
+    story.assertServe(100, ALL);
+  }
+
+  private boolean showsProgress(Envelope envelope) {
+    if (envelope.message() instanceof Forward forward && forward.batch().isControl()) {
+      Object record = story.cluster.codec.decode(forward.batch().controlRecord());
+      return record instanceof AuditRecord.Passed || record instanceof AuditRecord.Report;
+    }
+    return false;
   }
 
   private long stuckSlot(String name) {

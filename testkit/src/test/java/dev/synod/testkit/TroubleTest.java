@@ -73,6 +73,34 @@ class TroubleTest {
     assertThat(Stream.of(ALL).map(story::status)).anyMatch(status -> !status.ready());
   }
 
+  /** The simulation goes on from inside the call that hangs. */
+  @Test
+  void anApplyThatHangsIsNamedToCallersAndInTheStatus() {
+    var story = new Deployment("a");
+    var seen = new ArrayList<String>();
+    Till hanging =
+        new Till() {
+          @Override
+          long worth(Deposit deposit, int version) {
+            story.running("a").home.pause(Lane.MACHINES);
+            seen.add(story.failureOf(story.ask("client", Deployment.PADDING)).toString());
+            seen.add(story.problem("a"));
+            seen.add(story.status("a").problem().orElse("ready"));
+            story.running("a").home.resume(Lane.MACHINES);
+            return deposit.amount();
+          }
+        };
+    story.addClient("client", new Till());
+    story.roll(() -> hanging, "a");
+    var unused = story.ask("a", new Deposit(1));
+    story.run(ofSeconds(30));
+
+    assertThat(seen).hasSize(3);
+    assertThat(seen.subList(0, 2)).allMatch(text -> text.contains("has not returned"));
+    assertThat(seen.get(2)).as("the only replica's node").isEqualTo("ready");
+    story.assertServe(1, "a");
+  }
+
   @Test
   void aRefusedInitLeavesNothing() {
     var story = new Deployment();

@@ -11,9 +11,11 @@ import dev.synod.testkit.internal.runtime.Chance;
 import dev.synod.testkit.internal.runtime.SimulatedProcess;
 import dev.synod.testkit.internal.runtime.Simulation;
 import dev.synod.testkit.internal.workloads.DecisionWorkload;
+import dev.synod.testkit.internal.workloads.FaultyMachineWorkload;
 import dev.synod.testkit.internal.workloads.LeaseWorkload;
 import dev.synod.testkit.internal.workloads.MachineWorkload;
 import dev.synod.testkit.internal.workloads.Subject;
+import dev.synod.testkit.internal.workloads.Supervised;
 import dev.synod.testkit.internal.workloads.Workload;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,6 +35,7 @@ import java.util.stream.Stream;
 public final class RandomRun {
   private static final Duration LIVENESS_BOUND = Duration.ofSeconds(60);
   private static final long SMALL_HEAP_CALL_MEMORY = 64L << 20;
+  private static final Duration TIME_FOR_RESTARTS = Duration.ofSeconds(1);
   private static final Duration POLL = Duration.ofMillis(250);
   private static final List<Integer> SIZES =
       Stream.concat(Collections.nCopies(18, 3).stream(), Stream.of(1, 2, 2, 4, 5, 5, 5, 6, 7))
@@ -45,7 +48,12 @@ public final class RandomRun {
   private final Operator operator;
   private final List<Workload> workloads = new ArrayList<>();
 
-  public RandomRun(Simulation simulation, Tuning defaults, Subject<?, ?, ?> subject) {
+  private final List<Supervised> supervised = new ArrayList<>();
+  private final boolean upgrades;
+
+  /** A run that tests Synod itself may have a machine that misbehaves, and need not upgrade. */
+  public <S, C, R> RandomRun(
+      Simulation simulation, Tuning defaults, Subject<S, C, R> subject, boolean testsSynod) {
     this.simulation = simulation;
     chance = simulation.chance().fork();
     int size = chance.pick(SIZES);
@@ -61,8 +69,18 @@ public final class RandomRun {
     nemesis = new Nemesis(cluster);
     operator = new Operator(cluster);
     Set<String> lackMachine = size > 1 && chance.happens(0.2) ? Set.of("b") : Set.of();
-    var machine = new MachineWorkload<>(cluster, subject, lackMachine);
-    workloads.addAll(List.of(machine, new DecisionWorkload(cluster)));
+    upgrades = subject.successor().isPresent() && (!testsSynod || chance.happens(0.15));
+    supervised.add(
+        new MachineWorkload<>(
+            cluster,
+            upgrades ? subject : subject.withoutUpgrade(),
+            lackMachine,
+            operator.plan == Operator.Plan.NOTHING));
+    if (testsSynod && chance.happens(0.3)) {
+      supervised.add(new FaultyMachineWorkload(cluster, lackMachine));
+    }
+    workloads.addAll(supervised);
+    workloads.add(new DecisionWorkload(cluster));
   }
 
   /** Limits so small that snapshots, pages, full windows and expiry are everyday events. */
@@ -100,6 +118,9 @@ public final class RandomRun {
       storm = storm.plus(LeaseWorkload.LONGEST_TIMEOUT);
       workloads.add(new LeaseWorkload(cluster, storm));
     }
+    if (upgrades || supervised.size() > 1) {
+      storm = storm.plus(TIME_FOR_RESTARTS);
+    }
     cluster.startAll();
     operator.start(storm);
     // Most runs let the roster form in peace, which takes all voters.
@@ -107,6 +128,7 @@ public final class RandomRun {
       simulation.runFor(Duration.ofMillis(250));
     }
     nemesis.start();
+    supervised.forEach(Supervised::beginStorm);
     callUntil(simulation.now() + storm.toNanos(), Duration.ofMillis(100L << chance.nextInt(3)));
     simulation.runFor(storm);
     nemesis.stop();
@@ -134,6 +156,7 @@ public final class RandomRun {
   private boolean heal() {
     cluster.startAll();
     cluster.nodes().forEach(node -> node.process.afterCrash(node::start));
+    supervised.forEach(Supervised::beginCalm);
     if (operator.plan == Operator.Plan.WIPE_WHILE_FORMING) {
       if (!within(
           Duration.ofSeconds(8),
@@ -145,9 +168,17 @@ public final class RandomRun {
       operator.readmitIfNeeded();
     }
     require("a change of voters finishes", operator::isDone);
+    for (Supervised workload : supervised) {
+      require("an upgrade takes effect, and all replicas serve one state", workload::settle);
+    }
     require(
         "all voters vote",
         () -> operator.voters().stream().allMatch(v -> cluster.node(v).has(Role.VOTER)));
+    if (upgrades) {
+      // The new version may have had no calls yet.
+      callUntil(simulation.now() + POLL.toNanos(), POLL.dividedBy(10));
+      simulation.runFor(POLL);
+    }
     cluster.nodes().forEach(node -> node.process.afterCrash(() -> {}));
     if (chance.happens(0.5)) {
       // Voter a stays, since it is sure to have the machine.

@@ -1,6 +1,7 @@
 package dev.synod.testkit.internal.workloads;
 
 import dev.synod.machine.Applied;
+import dev.synod.machine.MachineContext;
 import dev.synod.machine.StreamingStateMachine;
 import java.util.HexFormat;
 import java.util.Iterator;
@@ -19,7 +20,17 @@ public final class Chronicle implements StreamingStateMachine<String, String, St
   private static final String THROW = "throw";
 
   public static final Subject<String, String, String> SUBJECT =
-      new Subject<>(Chronicle::new, Chronicle::command, Optional.of(random -> "read"));
+      new Subject<>(
+          () -> new Chronicle(1),
+          Chronicle::command,
+          Optional.of(random -> "read"),
+          Optional.of(new Subject.Successor<>(() -> new Chronicle(2), Chronicle::command)));
+
+  private final int version;
+
+  private Chronicle(int version) {
+    this.version = version;
+  }
 
   private static String command(RandomGenerator random) {
     return random.nextInt(20) == 0
@@ -33,13 +44,28 @@ public final class Chronicle implements StreamingStateMachine<String, String, St
   }
 
   @Override
-  public Applied<String, String> apply(String state, String command) {
+  public Applied<String, String> apply(
+      String state, String command, MachineContext<String> context) {
+    return record(state, command, context.version());
+  }
+
+  @Override
+  public int version() {
+    return version;
+  }
+
+  @Override
+  public String upgrade(String state, int from) {
+    return record(state, "upgraded", from).state();
+  }
+
+  private static Applied<String, String> record(String state, String command, int inForce) {
     if (command.equals(THROW)) {
       throw new IllegalArgumentException("asked to throw");
     }
     long previous = HexFormat.fromHexDigitsToLong(state, 0, HASH_LENGTH);
     String hash =
-        HexFormat.of().toHexDigits((previous + command.hashCode() + 1) * 0x9E3779B97F4A7C15L);
+        HexFormat.of().toHexDigits((previous + command.hashCode() + inForce) * 0x9E3779B97F4A7C15L);
     return Applied.of(
         hash + command + state.substring(HASH_LENGTH, Math.min(state.length(), KEPT)), hash);
   }

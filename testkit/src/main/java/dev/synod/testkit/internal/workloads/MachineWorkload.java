@@ -1,7 +1,8 @@
 package dev.synod.testkit.internal.workloads;
 
-import dev.synod.internal.protocol.Payload;
-import dev.synod.machine.Applied;
+import dev.synod.internal.log.ReplicaReport;
+import dev.synod.internal.protocol.Codec;
+import dev.synod.internal.replica.Condition;
 import dev.synod.machine.MachineException;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
@@ -17,7 +18,7 @@ import dev.synod.testkit.internal.runtime.Chance;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.Iterator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,21 +27,11 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
-/**
- * Asks and queries one machine from every node, and checks that the history is linearizable.
- *
- * <p>What travels is each call's number, padded to the size of its command. So the replicas can
- * tell which call they apply, and whether another replica applied it elsewhere or to another end.
- */
-public final class MachineWorkload<S, C, R> implements Workload {
-  private static final String NAME = "machine";
+/** Asks and queries one machine from every node, and checks that the history is linearizable. */
+public final class MachineWorkload<S, C, R> implements Supervised {
+  static final String NAME = "machine";
   private static final Duration PATIENT = Duration.ofSeconds(5);
   private static final long SEARCH_LIMIT = 5_000_000;
-
-  /** Stands in the history for the reply of a call that threw. */
-  private static final Object THREW = "an exception";
-
-  private record Effect(long slot, Object reply, Payload state) {}
 
   /** A call with an id took effect at this time, after so many others with ids had. */
   private record Use(int call, long time, int usesBefore) {}
@@ -49,9 +40,15 @@ public final class MachineWorkload<S, C, R> implements Workload {
   private final Subject<S, C, R> subject;
   private final Chance chance;
   private final boolean streams;
-  private final History<C, Object> history = new History<>();
-  private final List<History<C, Object>.Call> calls = new ArrayList<>();
-  private final Map<Integer, Effect> effects = new HashMap<>();
+  private final History<Object, Object> history = new History<>();
+  private final List<History<Object, Object>.Call> calls = new ArrayList<>();
+  private final Effects<S, C, R> effects;
+  private final Rollout rollout;
+  private final MachineOperator operator;
+  private final boolean raisesVersion;
+  private final boolean votersStay;
+  private final Set<String> haveServed = new HashSet<>();
+  private int firstNewCall = Integer.MAX_VALUE;
 
   /** Each repeat is a call of its own. A request goes by the number of its first. */
   private final Map<Integer, Integer> requestOf = new HashMap<>();
@@ -60,12 +57,28 @@ public final class MachineWorkload<S, C, R> implements Workload {
   private int uses;
   private final Map<String, MachineRef<String, R>> refs = new HashMap<>();
 
-  /** A node of {@code without} never initialises the machine, and some others do so late. */
-  public MachineWorkload(SimulatedCluster cluster, Subject<S, C, R> subject, Set<String> without) {
+  /**
+   * A node of {@code without} never initialises the machine, and some others do so late.
+   *
+   * @param votersStay whether no voter will be replaced or removed
+   */
+  public MachineWorkload(
+      SimulatedCluster cluster, Subject<S, C, R> subject, Set<String> without, boolean votersStay) {
     this.cluster = cluster;
     this.subject = subject;
+    this.votersStay = votersStay;
     chance = cluster.simulation.chance().fork();
-    streams = subject.machine().get() instanceof StreamingStateMachine && chance.happens(0.5);
+    StateMachine<S, C, R> old = subject.machine().get();
+    streams = chance.happens(0.5) && old instanceof StreamingStateMachine;
+    raisesVersion =
+        subject
+            .successor()
+            .filter(next -> next.machine().get().version() > old.version())
+            .isPresent();
+    effects = new Effects<>(cluster, subject, new Calls());
+    rollout = new Rollout(cluster, NAME);
+    operator = new MachineOperator(cluster, NAME, problem -> true);
+    cluster.onEventOf(NAME, this::see);
     cluster.onStart(
         running -> {
           refs.remove(running.name());
@@ -78,8 +91,71 @@ public final class MachineWorkload<S, C, R> implements Workload {
 
   private MachineRef<String, R> init(SimulatedNode.Running at) {
     return refs.computeIfAbsent(
-        at.name(),
-        name -> at.node.init(NAME, streams ? new StreamingWitness<>(at) : new Witness(at)));
+        at.name(), name -> at.node.init(NAME, Witness.of(machineOf(name), streams, at, effects)));
+  }
+
+  private StateMachine<S, C, R> machineOf(String node) {
+    return rollout.hasReached(node)
+        ? subject.successor().orElseThrow().machine().get()
+        : subject.machine().get();
+  }
+
+  /** A replica may stop only at an Error, or because its code is too old. */
+  private void see(String node, Object event) {
+    if (event instanceof ReplicaReport.Serving) {
+      haveServed.add(node);
+    } else if (event instanceof ReplicaReport.Withdrawn withdrawn) {
+      String reason = withdrawn.reason();
+      if (reason.contains("of the machine is in force")) {
+        cluster.count("old code refused");
+        if (votersStay && haveServed.contains(node) && !rollout.hasEverReached(node)) {
+          cluster.violate("A version has taken effect that voter %s has never had", node);
+        }
+      } else if (!reason.equals(Condition.STARTING.reason())
+          && !(effects.anyError() && reason.contains("made apply throw"))) {
+        cluster.violate("The replica at %s has stopped. %s", node, reason);
+      }
+    }
+  }
+
+  @Override
+  public void beginStorm() {
+    subject.successor().ifPresent(next -> rollout.start());
+  }
+
+  @Override
+  public void beginCalm() {
+    rollout.beginCalm();
+    operator.restartNoMore();
+    operator.start();
+  }
+
+  @Override
+  public boolean settle() {
+    return subject.successor().isEmpty() || hasTakenOver();
+  }
+
+  private boolean hasTakenOver() {
+    return rollout.isOver() && (!raisesVersion || effects.of(Effects.UPGRADE) != null);
+  }
+
+  private C nextCommand() {
+    if (!hasTakenOver()) {
+      return subject.commands().apply(chance);
+    }
+    firstNewCall = Math.min(firstNewCall, calls.size());
+    return subject.successor().orElseThrow().commands().apply(chance);
+  }
+
+  private C readable(C command) {
+    try {
+      cluster.codec.encodeReadable(command);
+    } catch (Codec.Failure e) {
+      cluster.violate(
+          "%s is unreadable, so Synod would refuse it. %s",
+          command, String.valueOf(e.getMessage()));
+    }
+    return command;
   }
 
   @Override
@@ -117,7 +193,7 @@ public final class MachineWorkload<S, C, R> implements Workload {
   }
 
   private void ask(SimulatedNode.Running at, Duration timeout, Consumer<Boolean> done) {
-    int number = begin(history.ask(subject.commands().apply(chance)));
+    int number = begin(history.ask(readable(nextCommand())));
     if (chance.happens(0.3)) {
       askWithId(at, number, number, timeout, done);
     } else {
@@ -150,11 +226,11 @@ public final class MachineWorkload<S, C, R> implements Workload {
   }
 
   private void query(SimulatedNode.Running at, Duration timeout, Consumer<Boolean> done) {
-    int number = begin(history.query(subject.queries().orElseThrow().apply(chance)));
+    int number = begin(history.query(readable(subject.queries().orElseThrow().apply(chance))));
     await(at, number, timeout, init(at).query(wireForm(number), timeout), done);
   }
 
-  private int begin(History<C, Object>.Call call) {
+  private int begin(History<Object, Object>.Call call) {
     calls.add(call);
     return calls.size() - 1;
   }
@@ -170,7 +246,7 @@ public final class MachineWorkload<S, C, R> implements Workload {
       Duration timeout,
       CompletionStage<R> pending,
       Consumer<Boolean> done) {
-    History<C, Object>.Call call = calls.get(number);
+    History<Object, Object>.Call call = calls.get(number);
     String kind = call.isQuery ? "query" : "ask";
     CallChecks.whenComplete(
         cluster,
@@ -178,7 +254,7 @@ public final class MachineWorkload<S, C, R> implements Workload {
         timeout,
         pending,
         (value, failure) -> {
-          Object reply = failure instanceof MachineException ? THREW : value;
+          Object reply = failure instanceof MachineException ? Values.THREW : value;
           if (reply != null) {
             cluster.count(kind + " succeeded");
             answered(number, reply);
@@ -195,11 +271,11 @@ public final class MachineWorkload<S, C, R> implements Workload {
   }
 
   private void answered(int number, Object reply) {
-    History<C, Object>.Call call = calls.get(number);
-    if (requestOf.containsKey(number) && !effects.containsKey(number)) {
+    History<Object, Object>.Call call = calls.get(number);
+    if (requestOf.containsKey(number) && effects.of(number) == null) {
       call.notApplied();
       usesOf.getOrDefault(requestOf.get(number), List.of()).stream()
-          .filter(use -> Objects.requireNonNull(effects.get(use.call())).reply().equals(reply))
+          .filter(use -> Objects.requireNonNull(effects.of(use.call())).reply().equals(reply))
           .findFirst()
           .ifPresentOrElse(
               use -> replied(calls.get(use.call()), reply),
@@ -209,7 +285,7 @@ public final class MachineWorkload<S, C, R> implements Workload {
     }
   }
 
-  private void replied(History<C, Object>.Call call, Object reply) {
+  private void replied(History<Object, Object>.Call call, Object reply) {
     if (call.outcome() == History.Outcome.UNKNOWN) {
       call.ok(reply);
     } else if (!reply.equals(call.reply())) {
@@ -243,8 +319,8 @@ public final class MachineWorkload<S, C, R> implements Workload {
   @Override
   public void finish() {
     for (int number = 0; number < calls.size(); number++) {
-      History<C, Object>.Call call = calls.get(number);
-      Effect effect = effects.get(number);
+      History<Object, Object>.Call call = calls.get(number);
+      Effects.Effect effect = effects.of(number);
       if (call.outcome() == History.Outcome.NOT_APPLIED && effect != null) {
         cluster.violate("%s was applied in slot %d", call, effect.slot());
       } else if (call.outcome() == History.Outcome.UNKNOWN) {
@@ -257,7 +333,8 @@ public final class MachineWorkload<S, C, R> implements Workload {
       }
     }
     cluster.check();
-    Linearizability.Verdict verdict = Linearizability.check(model(), history, SEARCH_LIMIT);
+    var model = new MachineModel<>(subject, new Values(cluster.codec), effects.anyError()).model();
+    Linearizability.Verdict verdict = Linearizability.check(model, history, SEARCH_LIMIT);
     if (verdict instanceof Linearizability.Violation violation) {
       cluster.violate("The history is not linearizable: %s", violation.explanation());
     } else if (verdict instanceof Linearizability.Undecided) {
@@ -265,122 +342,26 @@ public final class MachineWorkload<S, C, R> implements Workload {
     }
   }
 
-  private Linearizability.Model<S, C, Object> model() {
-    StateMachine<S, C, R> machine = subject.machine().get();
-    return new Linearizability.Model<>(
-        machine::emptyState,
-        (state, command) -> {
-          try {
-            Applied<S, R> applied = machine.apply(state, command);
-            return Applied.of(applied.state(), applied.reply());
-          } catch (RuntimeException e) {
-            return Applied.of(state, THREW);
-          }
-        },
-        (state, query) -> {
-          try {
-            return machine.query(state, query);
-          } catch (RuntimeException e) {
-            return THREW;
-          }
-        },
-        this::copy);
-  }
-
-  @SuppressWarnings("unchecked") // A serializer gives back the type that it was given.
-  private <T> T copy(T value) {
-    return (T) cluster.codec.decode(cluster.codec.encode(value));
-  }
-
-  /** The subject's machine at one replica, compared with all others as it goes. */
-  private class Witness implements StateMachine<S, String, R> {
-    final StateMachine<S, C, R> machine = subject.machine().get();
-    private final SimulatedNode.Running at;
-
-    Witness(SimulatedNode.Running at) {
-      this.at = at;
+  private final class Calls implements Effects.Calls<C> {
+    @Override
+    @SuppressWarnings("unchecked") // Only the upgrade is not the subject's, and it has no number.
+    public C commandOf(int number) {
+      return (C) calls.get(number).command;
     }
 
     @Override
-    public S emptyState() {
-      return machine.emptyState();
+    public boolean isOld(int number) {
+      return number < firstNewCall;
     }
 
     @Override
-    public Applied<S, R> apply(S state, String wireForm) {
-      int number = Integer.parseInt(wireForm.strip());
-      Applied<S, R> applied;
-      try {
-        applied = machine.apply(state, copy(calls.get(number).command));
-      } catch (RuntimeException e) {
-        compare(number, THREW, state);
-        throw e;
-      }
-      compare(number, applied.reply(), applied.state());
-      return applied;
-    }
-
-    @Override
-    public R query(S state, String wireForm) {
-      return machine.query(state, copy(calls.get(Integer.parseInt(wireForm.strip())).command));
-    }
-
-    private long slotBeingApplied() {
-      return 1
-          + at.node.status().groups().stream()
-              .filter(group -> group.name().equals(NAME))
-              .findFirst()
-              .orElseThrow()
-              .applied();
-    }
-
-    private void compare(int number, Object reply, S state) {
-      if (!at.home.isAlive()) {
-        return;
-      }
-      var effect = new Effect(slotBeingApplied(), reply, cluster.codec.encode(state));
-      Effect first = effects.putIfAbsent(number, effect);
-      if (first == null) {
+    public void tookEffect(int number) {
+      if (number == Effects.UPGRADE) {
+        cluster.count("version took effect");
+        history.ask(MachineModel.UPGRADE).ok(MachineModel.UPGRADE);
+      } else {
         checkUseOfId(number);
-        return;
       }
-      if (first.slot() != effect.slot()) {
-        cluster.violate(
-            "%s is applied in slots %d and %d", calls.get(number), first.slot(), effect.slot());
-      } else if (!first.reply().equals(reply)
-          || !(first.state().equals(effect.state())
-              || cluster.codec.decode(first.state()).equals(state))) {
-        cluster.violate(
-            "The machine is not deterministic: %s led to state %s and reply %s, but at %s to state %s and reply %s",
-            calls.get(number).command,
-            cluster.codec.decode(first.state()),
-            first.reply(),
-            at.name(),
-            state,
-            reply);
-      }
-    }
-  }
-
-  private final class StreamingWitness<P> extends Witness
-      implements StreamingStateMachine<S, String, R, P> {
-    @SuppressWarnings("unchecked") // The pieces only go back to the machine that made them.
-    private final StreamingStateMachine<S, C, R, P> streaming =
-        (StreamingStateMachine<S, C, R, P>) machine;
-
-    StreamingWitness(SimulatedNode.Running at) {
-      super(at);
-    }
-
-    @Override
-    public Iterator<P> pieces(S state) {
-      cluster.count("state streamed");
-      return streaming.pieces(state);
-    }
-
-    @Override
-    public S addPiece(S state, P piece) {
-      return streaming.addPiece(state, piece);
     }
   }
 }
