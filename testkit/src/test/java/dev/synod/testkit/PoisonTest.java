@@ -175,9 +175,13 @@ class PoisonTest {
     story.deployWithoutMachine("c");
     story.roll(Superstitious::new, "a", "b");
     story.run(ofSeconds(65));
+    // So that c gets the command itself, and no snapshot in its place.
+    Stream.of("a", "b").forEach(name -> story.running(name).home.pause(Lane.SNAPSHOTS));
     assertThat(story.failureOf(story.ask("a", new Deposit(13))))
         .isInstanceOf(MachineException.class);
 
+    story.run(ofSeconds(2));
+    Stream.of("a", "b").forEach(name -> story.running(name).home.resumeAll());
     story.roll(Till::new, "c");
     story.assertServe(100, ALL);
   }

@@ -29,7 +29,9 @@ final class MachineOperator {
   /** Synod has this long to get out of trouble by itself. */
   private static final long PATIENCE_NANOS = Duration.ofSeconds(3).toNanos();
 
-  private static final long UNREADY_WITHIN_NANOS = Duration.ofSeconds(6).toNanos();
+  /** A node learns from Hellos that the trouble is its own. */
+  private static final int INTERVALS_UNTIL_UNREADY = 4;
+
   private static final String STOPPED = "The replica has stopped.";
   private static final Pattern SKIP = Pattern.compile("machines skip --slot (\\d+)");
 
@@ -94,7 +96,8 @@ final class MachineOperator {
     if (known == null || !known.problem().equals(problem) || known.alone() != alone) {
       troubles.put(at.name(), new Trouble(problem, alone, now));
     } else if (alone && at.node.status().ready()) {
-      if (now - known.since() > UNREADY_WITHIN_NANOS) {
+      if (now - known.since()
+          > INTERVALS_UNTIL_UNREADY * cluster.tuning.progressInterval().toNanos()) {
         cluster.violate("%s is ready, though only others serve. %s", at.name(), problem);
       }
     } else if (now - known.since() > PATIENCE_NANOS) {
