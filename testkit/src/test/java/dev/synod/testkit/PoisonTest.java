@@ -146,6 +146,22 @@ class PoisonTest {
     story.assertServe(113, ALL);
   }
 
+  /** No snapshot cuts the log meanwhile, so it must not grow with time. */
+  @Test
+  void replicasThatWaitForEachOthersStateWriteNextToNothing() {
+    story.deposit("a", 13);
+    story.run(ofSeconds(2));
+    story.deployAtOnce(Superstitious::new);
+    story.awaitProblem("It waits for the state of", ALL);
+    story.run(ofSeconds(5));
+    long decided = story.group("a").decided();
+
+    story.run(ofSeconds(30));
+    assertThat(story.group("a").decided()).isEqualTo(decided);
+    story.deploy("b", new Till());
+    story.assertServe(113, ALL);
+  }
+
   @Test
   void aReportFromBeforeARestartDoesNotHelpToSkipWhatTheVoterHasAnsweredSince() {
     story.roll(Superstitious::new, ALL);

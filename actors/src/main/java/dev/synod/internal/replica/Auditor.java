@@ -49,6 +49,9 @@ final class Auditor implements Audit {
 
   private static final int MOST_DIGESTS = 20;
 
+  /** A source whose snapshot has failed is asked again after a minute. */
+  private static final int TICKS_BETWEEN_ASKS = 240;
+
   private record Leaving(long lastCommands, CompletableFuture<Done> checked) {}
 
   private final ReplicaHost host;
@@ -62,6 +65,9 @@ final class Auditor implements Audit {
 
   /** What has been offered to the log since the last tick. */
   private final Set<AuditRecord> offered = new HashSet<>();
+
+  /** The requests for a snapshot that the log holds. Nothing cuts it while no replica runs. */
+  private final Set<AuditRecord> asked = new HashSet<>();
 
   private Configuration voters = new Configuration(0, List.of());
   private Condition condition = Condition.STARTING;
@@ -159,6 +165,9 @@ final class Auditor implements Audit {
           .accept(
               order.replyTo(), new Ruling(host.self(), order.request(), state().refusalOf(order)));
     }
+    if (record instanceof AskSnapshot && verdicts.standing() instanceof Healing) {
+      asked.add(record);
+    }
     if (record instanceof AskSnapshot ask
         && ask.source().equals(host.self())
         && lastSnapshot < ask.slot()) {
@@ -208,6 +217,9 @@ final class Auditor implements Audit {
   public void uponTick() {
     offered.clear();
     ticksHealing = verdicts.standing() instanceof Healing ? ticksHealing + 1 : 0;
+    if (ticksHealing % TICKS_BETWEEN_ASKS == 0) {
+      asked.clear();
+    }
     if (maySnapshot() && readBacks.isDue(quiet)) {
       readBacks.check(replica::checkReadsBack);
     }
@@ -315,7 +327,9 @@ final class Auditor implements Audit {
 
   private void offer(AuditRecord record) {
     if (offered.add(record)) {
-      host.appendControl(record);
+      if (!asked.contains(record)) {
+        host.appendControl(record);
+      }
       if (record instanceof AskSnapshot ask) {
         replica.tellLog(new ReplicaReport.TakeFrom(ask.source(), ask.slot()));
       }
