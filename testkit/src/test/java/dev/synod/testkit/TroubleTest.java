@@ -6,6 +6,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.synod.internal.membership.Roster;
 import dev.synod.machine.Applied;
 import dev.synod.machine.StateMachine;
 import dev.synod.testkit.Till.Deposit;
@@ -99,6 +100,23 @@ class TroubleTest {
     assertThat(seen.subList(0, 2)).allMatch(text -> text.contains("has not returned"));
     assertThat(seen.get(2)).as("the only replica's node").isEqualTo("ready");
     story.assertServe(1, "a");
+  }
+
+  @Test
+  void aCallToAMachinePastTheLimitSaysSo() {
+    var story = new Story(1);
+    story.start("a");
+    story.awaitVoting("a");
+    var voter = story.running("a");
+    for (int number = 0; number < Roster.MAX_GROUPS; number++) {
+      String name = "notes-" + number;
+      voter.run(() -> voter.node.init(name, new Notes()));
+    }
+    story.run(ofSeconds(3));
+    var call = story.call("a", node -> node.init("one more", new Notes()).ask("", PATIENCE));
+
+    String refusal = story.await(call.handle((reply, failure) -> String.valueOf(failure)));
+    assertThat(refusal).contains("NotAppliedException", "at its limit of " + Roster.MAX_GROUPS);
   }
 
   @Test
