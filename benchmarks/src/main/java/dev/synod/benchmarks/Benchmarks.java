@@ -20,6 +20,7 @@ import picocli.CommandLine.ScopeType;
       Soak.class,
       Restart.class,
       Transfer.class,
+      Large.class,
       Chart.class
     })
 public final class Benchmarks {

@@ -23,6 +23,15 @@ public final class NodeOptions {
       description = "Classes that the nodes load in preference to the built ones.")
   private String extraClasspath = "";
 
+  /** The same options, but the JVM chooses its collector, as it does for most users. */
+  public NodeOptions withJvmsCollector() {
+    var options = new NodeOptions();
+    options.extraFlags.add("-XX:-UseParallelGC");
+    options.extraFlags.addAll(extraFlags);
+    options.extraClasspath = extraClasspath;
+    return options;
+  }
+
   List<String> jvmFlags(Library library, int heapMiB, int node) {
     List<String> flags = new ArrayList<>();
     flags.addAll(

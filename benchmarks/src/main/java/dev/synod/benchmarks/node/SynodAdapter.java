@@ -28,6 +28,7 @@ public final class SynodAdapter implements Adapter {
   private final List<MachineRef<Object, Object>> refs = new ArrayList<>();
   private final MachineRef<Object, Object> first;
   private final Calls calls;
+  private final Map<Archive.Shape, ArchiveHandle> archives = new HashMap<>();
 
   SynodAdapter(Member member) {
     this.member = member;
@@ -93,6 +94,11 @@ public final class SynodAdapter implements Adapter {
       machines.add(machine);
     }
     return machines.size();
+  }
+
+  /** The node's one large machine, which the first call starts. */
+  public ArchiveHandle archive(Archive.Shape shape) {
+    return archives.computeIfAbsent(shape, unused -> new ArchiveHandle(synod, shape));
   }
 
   public List<Long> digests() {
