@@ -6,6 +6,7 @@ import dev.synod.machine.MachineException;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
+import dev.synod.machine.RequestId;
 import dev.synod.machine.StateMachine;
 import dev.synod.status.NodeStatus;
 import dev.synod.testkit.internal.cluster.SimulatedCluster;
@@ -144,7 +145,10 @@ public final class FaultyMachineWorkload implements Supervised {
     var command = new Numbered(call, 100 * chance.nextInt(4));
     MachineRef<Numbered, Long> ref = init(at);
     sending = true;
-    CompletionStage<Long> pending = ref.ask(command, timeout);
+    CompletionStage<Long> pending =
+        chance.happens(0.3)
+            ? ref.ask(RequestId.of("call-" + call), command, timeout)
+            : ref.ask(command, timeout);
     sending = false;
     CallChecks.whenComplete(
         cluster,

@@ -70,8 +70,10 @@ final class LeaseRequests {
       }
     } else if (event instanceof Delivery.Deliver deliver) {
       for (Batch batch : Batch.split(deliver.value().commands())) {
-        Request request = Objects.requireNonNull(submitted.get(batch.id()));
-        latestDecided.merge(request.process(), request.seenAt(), Math::max);
+        if (!batch.isControl()) {
+          Request request = Objects.requireNonNull(submitted.get(batch.id()));
+          latestDecided.merge(request.process(), request.seenAt(), Math::max);
+        }
       }
     }
   }
