@@ -47,6 +47,9 @@ final class Behaviours {
     if (form instanceof Form.Items || form instanceof Form.Entries) {
       return ofCollection(original, copy);
     }
+    if (nanosBeyondMillis(original) != nanosBeyondMillis(copy)) {
+      return " was a Timestamp, and came back without its nanoseconds. Keep an Instant.";
+    }
     ZoneId zone = zoneOf(original);
     ZoneId copyZone = zoneOf(copy);
     return zone == null || copyZone == null || zone.equals(copyZone)
@@ -167,6 +170,14 @@ final class Behaviours {
         && (Arrays.stream(type.getDeclaredMethods())
                 .anyMatch(method -> method.getName().equals("removeEldestEntry"))
             || evicts(type.getSuperclass()));
+  }
+
+  /** By name, since a runtime may lack the module java.sql. */
+  private static int nanosBeyondMillis(Object time) {
+    return time instanceof java.util.Date date
+            && date.getClass().getName().equals("java.sql.Timestamp")
+        ? date.toInstant().getNano() % 1_000_000
+        : 0;
   }
 
   private static @Nullable ZoneId zoneOf(Object time) {

@@ -21,13 +21,15 @@ import org.jspecify.annotations.Nullable;
 /** Walks an original and its copy side by side, up to the first difference. */
 @SuppressWarnings("ReferenceEquality") // Each class has one form, and MISSING is a marker.
 final class Comparison {
-  private record Level(Pair pair, Object original, Object copy, Iterator<Pair> parts) {}
+  private record Level(
+      Pair pair, Object original, Object copy, Iterator<Pair> parts, boolean withinValue) {}
 
   private final boolean ofState;
   private final Predicate<Fields> judgesItself;
   private final TreeWalk survey;
   private final List<Level> path = new ArrayList<>();
   private final Set<Object> visited = Collections.newSetFromMap(new IdentityHashMap<>(2));
+  private final Sharing sharing = new Sharing();
   private boolean excused;
 
   private Comparison(Object original, boolean ofState, Predicate<Fields> judgesItself) {
@@ -61,7 +63,7 @@ final class Comparison {
 
   private Optional<String> walk(Object original, Object copy) {
     for (Pair pair = new Pair(Role.WHOLE, null, original, copy); pair != null; pair = nextPair()) {
-      String fault = ofState ? Behaviours.lostIn(pair) : null;
+      String fault = ofState ? behaviourLostIn(pair) : null;
       if (fault == null) {
         fault = compare(pair, pair.original(), pair.copy());
         if (fault != null && excuse()) {
@@ -74,6 +76,15 @@ final class Comparison {
       }
     }
     return Optional.empty();
+  }
+
+  private @Nullable String behaviourLostIn(Pair pair) {
+    String lost = Behaviours.lostIn(pair);
+    return lost != null ? lost : sharing.lostIn(pair, isWithinValue());
+  }
+
+  private boolean isWithinValue() {
+    return !path.isEmpty() && path.get(path.size() - 1).withinValue();
   }
 
   private @Nullable Pair nextPair() {
@@ -141,7 +152,11 @@ final class Comparison {
 
   private @Nullable String descend(Pair pair, Object original, Object copy, Iterable<Pair> parts) {
     if (!survey.tangled() || visited.add(original)) {
-      path.add(new Level(pair, original, copy, parts.iterator()));
+      boolean withinValue =
+          Forms.of(original) instanceof Fields fields
+              ? !fields.mutable() && !path.isEmpty()
+              : isWithinValue();
+      path.add(new Level(pair, original, copy, parts.iterator(), withinValue));
     }
     return null;
   }
@@ -169,9 +184,7 @@ final class Comparison {
     }
     boolean same =
         leaf == Leaves.OPAQUE
-            ? !Classes.isJdk(original.getClass())
-                || !Classes.overridesEquals(original.getClass())
-                || original.equals(copy)
+            ? Opaque.alike(original, copy)
             : leaf.bits().applyAsLong(original) == copyLeaf.bits().applyAsLong(copy);
     return same ? null : Wording.changed(original, copy);
   }

@@ -76,11 +76,17 @@ sealed interface Form {
    *
    * @param ownEquals whether it has an {@code equals} that may leave fields out
    * @param writesItself whether it tells Jackson to write something other than its fields
+   * @param mutable whether a field that is stored is not final
    */
-  record Fields(long salt, List<Property> properties, boolean ownEquals, boolean writesItself)
+  record Fields(
+      long salt,
+      List<Property> properties,
+      boolean ownEquals,
+      boolean writesItself,
+      boolean mutable)
       implements Composite {
     static Fields named(String name, Property... properties) {
-      return new Fields(Mixing.text(name), List.of(properties), false, false);
+      return new Fields(Mixing.text(name), List.of(properties), false, false, false);
     }
 
     boolean judgesItself(boolean ownSerializer) {

@@ -39,7 +39,7 @@ import scala.jdk.javaapi.CollectionConverters;
 final class Forms {
   private static final String GUAVA = "com\\.google\\.common\\.";
   private static final String OPTIONAL = "optional";
-  private static final String ATOMIC = "atomic";
+  static final String ATOMIC = "atomic";
 
   private record Rule(Class<?> type, Form form) {}
 

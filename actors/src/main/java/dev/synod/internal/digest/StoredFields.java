@@ -75,7 +75,9 @@ final class StoredFields {
     boolean writesItself =
         inherited(JsonSerialize.class).findAny().isPresent()
             || inherited(JsonAutoDetect.class).findAny().isPresent();
-    return new Fields(Mixing.text(type.getSimpleName()), properties, ownEquals, writesItself);
+    boolean mutable = fields.stream().anyMatch(field -> !Modifier.isFinal(field.getModifiers()));
+    return new Fields(
+        Mixing.text(type.getSimpleName()), properties, ownEquals, writesItself, mutable);
   }
 
   /** The one value that Jackson writes in place of an instance. */
