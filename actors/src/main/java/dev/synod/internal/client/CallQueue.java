@@ -52,6 +52,7 @@ final class CallQueue {
   private long nextSequence = 1;
   private boolean callerWoken;
   private boolean watched;
+  private boolean callerRests;
 
   /** How many calls will be queued once those who were just answered have called again. */
   private int expectedCalls;
@@ -96,7 +97,8 @@ final class CallQueue {
       queue.add(call);
       queuedBytes += call.weight;
       noteDeadline(call);
-      wake = shouldWake();
+      wake = shouldWake() || callerRests;
+      callerRests = false;
       wasWatched = watched;
       watched = true;
     }
@@ -138,6 +140,12 @@ final class CallQueue {
   /** The caller cannot send yet, and wants to hear of the next call all the same. */
   synchronized void keepWaking() {
     callerWoken = false;
+  }
+
+  /** Whether no call waits for an answer. If so, the next call wakes the caller. */
+  synchronized boolean restIfIdle() {
+    callerRests = queue.isEmpty() && flights.values().stream().allMatch(SentBatch::isSettled);
+    return callerRests;
   }
 
   synchronized boolean isInFlight(long sequence) {

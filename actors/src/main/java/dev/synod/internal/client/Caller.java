@@ -26,10 +26,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Sends one node's pending calls as numbered batches, and repeats each until it is answered. A
- * replica applies a session's batches once each and in order, so repeating is always safe.
+ * replica applies a session's batches once each and in order, so repeating is always safe. But each
+ * repeat may take a slot, so they get rarer, and end while no call waits.
  */
 final class Caller extends AbstractBehavior<Caller.Input> {
   private static final long NO_SESSION = 0;
+
+  /** So often it repeats batches whose calls have all timed out, before it waits for a new call. */
+  private static final int IDLE_REPEATS = 3;
+
+  /** It waits at least this fraction of the time for which it has had no answer. */
+  private static final int BACK_OFF_DIVISOR = 8;
 
   sealed interface Input {}
 
@@ -71,6 +78,9 @@ final class Caller extends AbstractBehavior<Caller.Input> {
   private final Set<ProcessId> decliners = new HashSet<>();
   private long fetches;
   private boolean receiving;
+  private long waitingSince;
+  private boolean backedOff;
+  private int idleTimeouts;
   private long caller;
   private long session;
 
@@ -103,7 +113,7 @@ final class Caller extends AbstractBehavior<Caller.Input> {
   @Override
   public Receive<Input> createReceive() {
     return newReceiveBuilder()
-        .onMessage(Wake.class, wake -> sendWhatIsDue())
+        .onMessage(Wake.class, wake -> uponWake())
         .onMessage(Timeout.class, this::uponTimeout)
         .onMessage(LeaderChanged.class, this::uponLeaderChanged)
         .onMessage(Answered.class, answered -> uponAnswer(answered.answer()))
@@ -116,6 +126,20 @@ final class Caller extends AbstractBehavior<Caller.Input> {
     unanswered.clear();
     pending.restart(caller, reason);
     return sendWhatIsDue();
+  }
+
+  private Behavior<Input> uponWake() {
+    if (isResting()) {
+      // The new call's batch has to follow those that are still owed.
+      route.update();
+      resend();
+      awaitAfresh();
+    }
+    return sendWhatIsDue();
+  }
+
+  private boolean isResting() {
+    return idleTimeouts > IDLE_REPEATS;
   }
 
   private Behavior<Input> sendWhatIsDue() {
@@ -136,7 +160,7 @@ final class Caller extends AbstractBehavior<Caller.Input> {
 
   private void send(Batch batch) {
     unanswered.put(batch.sequence(), new Unanswered(batch));
-    if (!timers.isTimerActive(Timeout.class)) {
+    if (!timers.isTimerActive(Timeout.class) || (backedOff && unanswered.size() == 1)) {
       route.update();
       awaitAfresh();
     }
@@ -161,6 +185,10 @@ final class Caller extends AbstractBehavior<Caller.Input> {
       awaitAfresh();
       return this;
     }
+    idleTimeouts = pending.restIfIdle() ? idleTimeouts + 1 : 0;
+    if (isResting()) {
+      return this;
+    }
     Duration silence = timeout.silence().plus(timeout.delay());
     if (silence.compareTo(patience()) >= 0) {
       route.avoidTarget();
@@ -168,7 +196,7 @@ final class Caller extends AbstractBehavior<Caller.Input> {
     boolean moved = route.update();
     resend();
     if (moved) {
-      awaitAfresh();
+      await(calls.tuning().retransmitAfter(), Duration.ZERO);
     } else {
       await(calls.tuning().backOff(timeout.delay()), silence);
     }
@@ -185,7 +213,12 @@ final class Caller extends AbstractBehavior<Caller.Input> {
     route.forgive();
     decliners.clear();
     route.update();
-    resend();
+    if (!isResting()) {
+      resend();
+      if (backedOff) {
+        awaitAfresh();
+      }
+    }
     return this;
   }
 
@@ -294,11 +327,17 @@ final class Caller extends AbstractBehavior<Caller.Input> {
   }
 
   private void awaitAfresh() {
+    waitingSince = calls.clock().getAsLong();
+    idleTimeouts = 0;
     await(calls.tuning().retransmitAfter(), Duration.ZERO);
   }
 
-  private void await(Duration delay, Duration silence) {
+  private void await(Duration shortest, Duration silence) {
     if (!unanswered.isEmpty()) {
+      long waited = calls.clock().getAsLong() - waitingSince;
+      long backOff = Math.min(waited / BACK_OFF_DIVISOR, route.longestWaitNanos());
+      backedOff = backOff > shortest.toNanos();
+      Duration delay = backedOff ? Duration.ofNanos(backOff) : shortest;
       var timeout = new Timeout(unanswered.firstKey(), delay, silence);
       timers.startSingleTimer(Timeout.class, timeout, delay);
     }

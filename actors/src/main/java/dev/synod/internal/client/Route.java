@@ -46,6 +46,11 @@ final class Route {
     return !avoidedSince.keySet().containsAll(replicas.candidates());
   }
 
+  /** A caller that waits longer at each would be back at the first before it has tried the last. */
+  long longestWaitNanos() {
+    return AVOID_NANOS / Math.max(5, replicas.candidates().size() + 1);
+  }
+
   void forgive() {
     avoidedSince.clear();
   }

@@ -213,6 +213,35 @@ class MachineClientTest extends LayerTest<Object> implements Replicas {
   }
 
   @Test
+  void repeatsEndOnceNoCallWaitsAndTheNextCallBringsThemBack() {
+    open();
+    pass(TIMEOUT.multipliedBy(2));
+    runCallbacks();
+    heard();
+    client.leaderChanged();
+    after(TIMEOUT).isEmpty();
+
+    var next = ask();
+    assertThat(heard(Sent.class)).extracting(Sent::sequence).containsExactly(1L);
+    answer(1, 0);
+    pass(Duration.ofMillis(60));
+    assertThat(heard(Sent.class)).extracting(Sent::sequence).containsExactly(2L);
+    answer(2, 1);
+    runCallbacks();
+    assertThat(next).isCompletedWithValue("done");
+  }
+
+  @Test
+  void repeatsSlowDownToOneASecondUntilTheLeaderChanges() {
+    client.ask("command", Duration.ofMinutes(1));
+    pass(Duration.ofSeconds(10));
+    heard();
+    after(Duration.ofSeconds(10)).hasSizeBetween(9, 11);
+    client.leaderChanged();
+    after(Duration.ofMillis(700)).hasSizeGreaterThan(2);
+  }
+
+  @Test
   void aSilentReplicaIsGivenUpForAnother() {
     open();
     after(Duration.ofMillis(700)).contains(new Sent("c", 1, 1));
