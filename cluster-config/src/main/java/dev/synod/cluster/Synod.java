@@ -64,7 +64,8 @@ public final class Synod implements Extension {
 
   /**
    * Proposes a value, and completes with the one that is decided for good: this one, or another
-   * that came first. It is safe to repeat after any failure.
+   * that came first. It is safe to repeat after any failure. If this node cannot read the decided
+   * value, it fails with {@link dev.synod.machine.OutcomeUnknownException}.
    */
   public <T> CompletionStage<T> decide(DecisionKey<T> key, T value, Duration timeout) {
     return node.decide(key.type(), key.name(), value, timeout);

@@ -10,6 +10,7 @@ import dev.synod.internal.log.Forward;
 import dev.synod.internal.protocol.Envelope;
 import dev.synod.machine.MachineException;
 import dev.synod.machine.NotAppliedException;
+import dev.synod.machine.OutcomeUnknownException;
 import dev.synod.machine.RequestId;
 import dev.synod.testkit.Till.Deposit;
 import dev.synod.testkit.Till.Voucher;
@@ -42,6 +43,61 @@ class PoisonTest {
     assertThat(story.await(ask.apply(new Deposit(1)))).isEqualTo(101);
     story.restart(ALL);
     story.assertServe(101, ALL);
+  }
+
+  @Test
+  void aQueryThatTheReplicaCannotReadIsNotApplied() {
+    story.addClient("client", new Till.WithVouchers());
+    var query = story.call("client", n -> story.till("client", n).query(new Voucher(), PATIENCE));
+
+    assertThat(story.failureOf(query))
+        .isInstanceOf(NotAppliedException.class)
+        .hasMessageContainingAll("cannot read the query", "no class Voucher");
+  }
+
+  @Test
+  void aDecidedValueThatANodeCannotReadFailsWithTheDecisionsName() {
+    story.addClient("client", new Till.WithVouchers());
+    story.await(story.call("client", n -> n.decide(Object.class, "gift", new Voucher(), PATIENCE)));
+
+    assertThat(story.failureOf(story.call("a", n -> n.decide(Object.class, "gift", "", PATIENCE))))
+        .isInstanceOf(OutcomeUnknownException.class)
+        .hasMessageContainingAll("\"gift\" is decided", "no class Voucher");
+    assertThat(story.failureOf(story.call("a", n -> n.decision(Object.class, "gift"))))
+        .isInstanceOf(NotAppliedException.class)
+        .hasMessageContaining("\"gift\" is decided");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"a", "client"})
+  void aSecondInitWithAnotherClassIsRefused(String name) {
+    story.addClient("client", new Till());
+    var call =
+        story.call(
+            name,
+            node -> {
+              node.init("other", new Till());
+              return node.init("other", new Superstitious()).query("balance", PATIENCE);
+            });
+
+    assertThat(story.failureOf(call)).hasMessageContaining("already initialised");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"a", "client"})
+  void aCallThatTimedOutAtAMachineThatHangsEverywhereStopsAddingToTheLog(String caller) {
+    story.addClient("client", new Till());
+    story.deposit(caller, 0);
+    Stream.of(ALL).forEach(name -> story.running(name).home.pause(Lane.MACHINES));
+    var call = story.call(caller, n -> story.till(caller, n).ask(new Deposit(1), ofSeconds(1)));
+    assertThat(story.failureOf(call)).isInstanceOf(OutcomeUnknownException.class);
+    story.run(ofSeconds(5));
+    long decided = story.group("a").decided();
+
+    story.run(ofSeconds(20));
+    assertThat(story.group("a").decided()).isEqualTo(decided);
+    Stream.of(ALL).forEach(name -> story.running(name).home.resumeAll());
+    assertThat(story.deposit(caller, 1)).isEqualTo(102);
   }
 
   @Test
@@ -96,6 +152,7 @@ class PoisonTest {
     var call = story.ask("a", Till.OVERFLOW);
     story.run(ofSeconds(3));
     story.awaitProblem("StackOverflowError", "a", "b");
+    assertThat(story.problem("a")).contains("It waits for [c]: start");
     assertThat(call).isNotDone();
 
     story.start("c");
@@ -114,7 +171,8 @@ class PoisonTest {
     assertThat(story.failureOf(call)).hasMessageContaining("synod machines skip");
     assertThat(Stream.of(ALL).map(story::status)).allMatch(status -> status.ready());
 
-    assertThat(story.failureOf(story.skip(stuckSlot("a") - 1))).hasMessageContaining("no replica");
+    assertThat(story.failureOf(story.skip(stuckSlot("a") - 1))).hasMessageContaining("got past");
+    assertThat(story.failureOf(story.skip(stuckSlot("a") + 1))).hasMessageContaining("no replica");
     story.await(story.skip(stuckSlot("a")));
     assertThat(story.deposit("c", 1)).isEqualTo(101);
     story.restart(ALL);
@@ -153,6 +211,8 @@ class PoisonTest {
     story.run(ofSeconds(2));
     story.deployAtOnce(Superstitious::new);
     story.awaitProblem("It waits for the state of", ALL);
+    assertThat(story.problem("a")).contains("Start any of them that is down");
+    assertThat(story.failureOf(story.skip(stuckSlot("a")))).hasMessageContaining("got past");
     story.run(ofSeconds(5));
     long decided = story.group("a").decided();
 

@@ -121,9 +121,15 @@ public record AuditState(
     }
     boolean someAreStuck =
         stalls.latest().stream().anyMatch(stuck -> stuck.position().slot() == slot);
+    if (someAreStuck) {
+      return Optional.of(
+          "a replica has applied that command, and a caller may have been told so. Deploy code that can take it.");
+    }
+    // One that fails where it knows that others got past waits for their state, and reports
+    // nothing.
     return Optional.of(
-        someAreStuck
-            ? "a replica has applied that command, and a caller may have been told so. Deploy code that can take it."
+        slot < stalls.reached().slot()
+            ? "a replica has got past that slot, and a caller may have been answered. If one fails there now, deploy code that can take the command."
             : "no replica has reported that it is stuck there");
   }
 

@@ -24,6 +24,7 @@ import dev.synod.paxos.EventualLeaderDetector;
 import dev.synod.paxos.ProcessId;
 import dev.synod.status.NodeStatus;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -47,6 +48,9 @@ public final class Node {
   private final Router router;
   private final Decisions decisions;
   private final Leases leases;
+
+  /** The class of each machine, also on a client, which hosts none. {@link #init} guards it. */
+  private final Map<String, Class<?>> initialised = new HashMap<>();
 
   public Node(NodeSettings settings, Environment environment) {
     peers = new Peers(settings, environment.clock(), environment.network());
@@ -115,18 +119,17 @@ public final class Node {
   /** Runs the machine here if this is a voter, and returns the way to call it from any node. */
   public synchronized <S, C, R> MachineRef<C, R> init(String name, StateMachine<S, C, R> machine) {
     InitChecks.checkName(name);
-    Group known = node.groups().find(name);
-    HostedMachine<?, ?, ?> earlier = known == null ? null : known.machine();
-    if (earlier != null && earlier.machine().getClass() != machine.getClass()) {
+    Class<?> earlier = initialised.get(name);
+    if (earlier != null && earlier != machine.getClass()) {
       throw new IllegalArgumentException(
-          "\"%s\" is already initialised as a %s"
-              .formatted(name, earlier.machine().getClass().getName()));
+          "\"%s\" is already initialised as a %s".formatted(name, earlier.getName()));
     }
     if (earlier == null && peers.settings().nodeId().isPresent()) {
       InitChecks.checkMachine(name, machine, node.environment().codec());
       node.groups().named(name).host(new HostedMachine<>(machine, state -> {}));
       router.tellVoter(new Voter.MachineAdded());
     }
+    initialised.put(name, machine.getClass());
     return node.groups().named(name).ref();
   }
 

@@ -383,7 +383,7 @@ final class Auditor implements Audit {
       return new Condition(
           Phase.STOPPED,
           version,
-          explain.stuck(stalled.report(), verdicts.wasTaken(stalled.report())));
+          explain.stuck(stalled.report(), verdicts.wasTaken(stalled.report()), verdicts.silent()));
     }
     if (standing instanceof Healing healing) {
       return new Condition(Phase.STOPPED, version, explain.healing(healing));

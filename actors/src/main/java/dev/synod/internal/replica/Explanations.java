@@ -17,23 +17,35 @@ final class Explanations {
     this.codeVersion = codeVersion;
   }
 
-  String stuck(Stuck report, boolean appliedElsewhere) {
+  /** {@code silent} are the other replicas that have not said whether they can take the command. */
+  String stuck(Stuck report, boolean appliedElsewhere, List<ProcessId> silent) {
     long slot = report.position().slot();
     String cause =
         (report.unreadable()
                 ? "It cannot read a command in slot %d: %s. "
                 : "A command in slot %d made apply throw %s. ")
-            .formatted(slot, report.reason());
+            .formatted(slot, clause(report.reason()));
+    if (appliedElsewhere) {
+      return cause
+          + "That command has been applied before, so it cannot be skipped. Deploy code that can take it.";
+    }
+    String firstRemedy =
+        silent.isEmpty()
+            ? "If one cannot say so,"
+            : "It waits for %s: start any that is down. If that does not help,".formatted(silent);
     return cause
-        + (appliedElsewhere
-            ? "That command has been applied before, so it cannot be skipped. Deploy code that can take it."
-            : "It is skipped once all replicas have failed at their first try. If one cannot say so, deploy code that can take it, or, if no caller was answered, run: synod machines skip --slot %d %s"
-                .formatted(slot, machine));
+        + "It is skipped once all replicas have failed at their first try. %s deploy code that can take it, or, if no caller was answered, run: synod machines skip --slot %d %s"
+            .formatted(firstRemedy, slot, machine);
   }
 
-  String rewritten(long slot) {
-    return "This code arrives at another state at slot %d than the code that ran here before. Deploy that code again. To change what a machine does, raise its version() and keep the old behaviour for the old version."
-        .formatted(slot);
+  String rewritten(long slot, int inForce) {
+    String remedy =
+        codeVersion > inForce
+            ? "Raising version() to %d is not enough: keep the old behaviour for the old version, %d."
+                .formatted(codeVersion, inForce)
+            : "To change what a machine does, raise its version() and keep the old behaviour for the old version.";
+    return "This code arrives at another state at slot %d than the code that ran here before. Deploy that code again. %s"
+        .formatted(slot, remedy);
   }
 
   String misread(long slot) {
@@ -62,11 +74,11 @@ final class Explanations {
 
   String failedAlone(Stuck report) {
     return "A command in slot %d, which has been applied before, made apply throw %s."
-        .formatted(report.position().slot(), report.reason());
+        .formatted(report.position().slot(), clause(report.reason()));
   }
 
   String healing(Standing.Healing healing) {
-    return "%s It waits for the state of %s. If none of them can run the machine, deploy code that can."
+    return "%s It waits for the state of %s. Start any of them that is down. If none of them can run the machine, deploy code that can."
         .formatted(healing.why(), healing.sources());
   }
 
@@ -87,6 +99,11 @@ final class Explanations {
 
   String upgradeFailed(int from, Throwable cause) {
     return "upgrade from version %d threw %s. Deploy code in which it works."
-        .formatted(from, Reasons.describe(cause));
+        .formatted(from, clause(Reasons.describe(cause)));
+  }
+
+  /** The sentence that quotes a reason brings its own full stop. */
+  private static String clause(String reason) {
+    return reason.endsWith(".") ? reason.substring(0, reason.length() - 1) : reason;
   }
 }

@@ -184,8 +184,15 @@ final class RunningMachine<S, C, R> {
   }
 
   Outcome query(Payload payload) {
+    C decoded;
     try {
-      R reply = hosted.machine().query(state, (C) codec.decode(payload));
+      decoded = (C) codec.decode(payload);
+    } catch (Codec.Failure e) {
+      return new Outcome.Failed(
+          Outcome.Kind.NOT_APPLIED, "The replica cannot read the query: " + e.getMessage());
+    }
+    try {
+      R reply = hosted.machine().query(state, decoded);
       return new Outcome.Returned(Objects.requireNonNull(reply, "a reply must not be null"));
     } catch (Throwable e) {
       return new Outcome.Thrown(e);

@@ -224,6 +224,16 @@ final class Verdicts {
     return report.position().isBefore(state.stalls().reached());
   }
 
+  /** The other replicas that, as they run now, have not reported the command that is open. */
+  List<ProcessId> silent() {
+    List<Long> reported = state.stalls().open().stream().map(Stuck::incarnation).toList();
+    return state.replicas().stream()
+        .filter(other -> !reported.contains(other.incarnation()))
+        .map(Announce::voter)
+        .filter(others()::contains)
+        .toList();
+  }
+
   private void advance(AuditState next) {
     int from = state.version();
     if (state.replicas().isEmpty()) {
@@ -283,7 +293,7 @@ final class Verdicts {
         .map(Report::finding)
         .filter(then -> !then.matches(found) && agreed.map(then::matches).orElse(true))
         .isPresent()) {
-      stayOut(explain.rewritten(check));
+      stayOut(explain.rewritten(check, state.version()));
     } else if (agreed.isPresent()) {
       differsFrom(majority, earlier.filter(Report::witness).isPresent());
     }

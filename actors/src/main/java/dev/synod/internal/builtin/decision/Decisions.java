@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.apache.pekko.Done;
@@ -106,7 +107,7 @@ public final class Decisions {
     Payload known = record.get(proposal.name());
     long left = deadline - context.clock().getAsLong();
     if (known != null) {
-      complete(winner, () -> decode(type, proposal.name(), known));
+      complete(winner, () -> decode(type, proposal.name(), known, OutcomeUnknownException::new));
       return;
     }
     machine
@@ -115,7 +116,9 @@ public final class Decisions {
             (value, failure) -> {
               boolean hasTime = deadline - context.clock().getAsLong() > 0;
               if (value != null && !keepsRecord.getAsBoolean()) {
-                complete(winner, () -> decode(type, proposal.name(), value));
+                complete(
+                    winner,
+                    () -> decode(type, proposal.name(), value, OutcomeUnknownException::new));
               } else if (record.containsKey(proposal.name())
                   || (hasTime && (value != null || failure instanceof OutcomeUnknownException))) {
                 propose(type, proposal, deadline, true, winner);
@@ -134,12 +137,26 @@ public final class Decisions {
 
   public <T> CompletionStage<Optional<T>> decision(Class<T> type, String name) {
     return recovered.thenApplyAsync(
-        done -> Optional.ofNullable(record.get(name)).map(value -> decode(type, name, value)),
+        done ->
+            Optional.ofNullable(record.get(name))
+                .map(value -> decode(type, name, value, NotAppliedException::new)),
         context.callbacks());
   }
 
-  private <T> T decode(Class<T> type, String name, Payload payload) {
-    Object value = context.codec().decode(payload);
+  private <T> T decode(
+      Class<T> type,
+      String name,
+      Payload payload,
+      BiFunction<String, Throwable, RuntimeException> unreadable) {
+    Object value;
+    try {
+      value = context.codec().decode(payload);
+    } catch (Codec.Failure e) {
+      throw unreadable.apply(
+          "\"%s\" is decided, but this node cannot read the value. %s"
+              .formatted(name, e.getMessage()),
+          e);
+    }
     if (!type.isInstance(value)) {
       throw new ClassCastException(
           "\"%s\" was decided as a %s, not a %s"
