@@ -37,10 +37,22 @@ final class Footprint {
     }
   }
 
-  private static final ClassValue<List<Field>> REFERENCES =
+  /** Worked out once for each class, since a test for an interface is slow when it fails. */
+  private record Layout(boolean container, List<Field> references) {}
+
+  private static final List<Class<?>> CONTAINERS =
+      List.of(
+          Collection.class,
+          Map.class,
+          Object[].class,
+          Optional.class,
+          Map.Entry.class,
+          org.apache.pekko.actor.typed.ActorRef.class);
+
+  private static final ClassValue<Layout> LAYOUTS =
       new ClassValue<>() {
         @Override
-        protected List<Field> computeValue(Class<?> type) {
+        protected Layout computeValue(Class<?> type) {
           var fields = new ArrayList<Field>();
           for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
             for (Field field : owner.getDeclaredFields()) {
@@ -53,7 +65,9 @@ final class Footprint {
               }
             }
           }
-          return fields;
+          return new Layout(
+              !type.isRecord() && CONTAINERS.stream().anyMatch(kind -> kind.isAssignableFrom(type)),
+              fields);
         }
       };
 
@@ -97,7 +111,13 @@ final class Footprint {
     if (++visits > MAX_VISITS || depth > MAX_DEPTH || (path != null && path.contains(value))) {
       return OBJECT_BYTES;
     }
-    return Math.min(MAX_BYTES, OBJECT_BYTES + contents(value, new Path(value, path, depth + 1)));
+    Layout layout = LAYOUTS.get(value.getClass());
+    if (!layout.container() && layout.references().isEmpty()) {
+      return OBJECT_BYTES;
+    }
+    var inner = new Path(value, path, depth + 1);
+    long bytes = layout.container() ? contents(value, inner) : fields(value, layout, inner);
+    return Math.min(MAX_BYTES, OBJECT_BYTES + bytes);
   }
 
   /** Negative for a value that refers to others. */
@@ -129,23 +149,24 @@ final class Footprint {
   }
 
   private long contents(Object value, Path path) throws IllegalAccessException {
-    if (!(value instanceof Record)) {
-      if (value instanceof Collection<?> all) {
-        return elements(all, path);
-      } else if (value instanceof Map<?, ?> map) {
-        return elements(map.keySet(), path) + elements(map.values(), path);
-      } else if (value instanceof Object[] array) {
-        return elements(Arrays.asList(array), path);
-      } else if (value instanceof Optional<?> optional) {
-        return measure(optional.orElse(null), path);
-      } else if (value instanceof Map.Entry<?, ?> entry) {
-        return measure(entry.getKey(), path) + measure(entry.getValue(), path);
-      } else if (value instanceof org.apache.pekko.actor.typed.ActorRef) {
-        return 0;
-      }
+    if (value instanceof Collection<?> all) {
+      return elements(all, path);
+    } else if (value instanceof Map<?, ?> map) {
+      return elements(map.keySet(), path) + elements(map.values(), path);
+    } else if (value instanceof Object[] array) {
+      return elements(Arrays.asList(array), path);
+    } else if (value instanceof Optional<?> optional) {
+      return measure(optional.orElse(null), path);
+    } else if (value instanceof Map.Entry<?, ?> entry) {
+      return measure(entry.getKey(), path) + measure(entry.getValue(), path);
     }
+    // What an actor reference leads to is not the reply's.
+    return 0;
+  }
+
+  private long fields(Object value, Layout layout, Path path) throws IllegalAccessException {
     long bytes = 0;
-    for (Field field : REFERENCES.get(value.getClass())) {
+    for (Field field : layout.references()) {
       bytes += measure(field.get(value), path);
     }
     return bytes;
