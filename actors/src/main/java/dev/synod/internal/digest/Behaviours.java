@@ -7,6 +7,7 @@ import java.time.ZonedDateTime;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.Date;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -173,9 +174,9 @@ final class Behaviours {
   }
 
   /** By name, since a runtime may lack the module java.sql. */
+  @SuppressWarnings({"JavaUtilDate", "JavaInstantGetSecondsGetNano"})
   private static int nanosBeyondMillis(Object time) {
-    return time instanceof java.util.Date date
-            && date.getClass().getName().equals("java.sql.Timestamp")
+    return time instanceof Date date && date.getClass().getName().equals("java.sql.Timestamp")
         ? date.toInstant().getNano() % 1_000_000
         : 0;
   }

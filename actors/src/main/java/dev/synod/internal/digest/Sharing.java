@@ -2,7 +2,6 @@ package dev.synod.internal.digest;
 
 import dev.synod.internal.digest.Form.Fields;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * would show in both places on a running replica, and in one on a restored replica.
  */
 final class Sharing {
-  private final Map<Object, Object> copies = new IdentityHashMap<>(2);
+  private final IdentityHashMap<Object, Object> copies = new IdentityHashMap<>(2);
 
   /**
    * Takes note of one pair of the walk.

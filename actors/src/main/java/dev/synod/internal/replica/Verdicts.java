@@ -40,6 +40,7 @@ final class Verdicts {
   private final RunningMachine<?, ?, ?> machine;
   private final AuditActions replica;
   private final Explanations explain;
+  private final Enrolment enrolment;
   private final Supplier<@Nullable Finding> digest;
 
   /** The commands that the log has taken back, by slot. */
@@ -51,16 +52,6 @@ final class Verdicts {
 
   /** This replica's own finding at the latest check. */
   private @Nullable Finding own;
-
-  /** Its announcement has come back, so it has checked all that was logged before its start. */
-  private boolean announced;
-
-  private long incarnation;
-
-  /**
-   * The command that it has said it never applied. It must not answer for it in this incarnation.
-   */
-  private @Nullable Stuck claim;
 
   /** The last slot whose commands it has replayed, with code that no check has yet borne out. */
   private long uncheckedThrough;
@@ -88,7 +79,7 @@ final class Verdicts {
     this.replica = replica;
     this.explain = explain;
     this.digest = digest;
-    incarnation = newIncarnation();
+    enrolment = new Enrolment(host);
   }
 
   AuditState state() {
@@ -108,7 +99,7 @@ final class Verdicts {
   }
 
   boolean isAnnounced() {
-    return announced;
+    return enrolment.isAnnounced();
   }
 
   /** Present while the log does not list this replica as it is. */
@@ -118,14 +109,7 @@ final class Verdicts {
         follows()
             ? machine.codeVersion()
             : Math.min(machine.codeVersion(), Math.max(1, state.version()));
-    Optional<Announce> listed = state.listed(host.self());
-    return listed
-            .filter(known -> known.incarnation() == incarnation && known.version() == version)
-            .isPresent()
-        ? Optional.empty()
-        : Optional.of(
-            new Announce(
-                host.self(), incarnation, version, listed.map(Announce::incarnation).orElse(0L)));
+    return enrolment.announcement(state, version);
   }
 
   long uncheckedThrough() {
@@ -147,7 +131,7 @@ final class Verdicts {
   /** Commands are about to be applied. Returns those of them that are skipped. */
   List<Stuck> beforeCommands(long next) {
     state = state.withCommands();
-    if (!announced) {
+    if (!isAnnounced()) {
       uncheckedThrough = next;
     }
     return skipped.getOrDefault(next, List.of());
@@ -165,13 +149,13 @@ final class Verdicts {
       var report =
           new Stuck(
               host.self(),
-              incarnation,
+              enrolment.incarnation(),
               failure.position(),
               failure.unreadable(),
               failure.reason(),
               List.copyOf(failure.alsoUnreadable()),
               first);
-      claim = first ? report : null;
+      enrolment.claim(first ? report : null);
       leave(new Stalled(report));
     }
   }
@@ -248,8 +232,7 @@ final class Verdicts {
 
   private void adopt(AuditState next) {
     state = next;
-    announced |=
-        state.listed(host.self()).filter(known -> known.incarnation() == incarnation).isPresent();
+    enrolment.notice(state);
     if (follows() && state.version() > machine.codeVersion()) {
       stayOut(explain.tooOld(state.version()));
     }
@@ -362,7 +345,7 @@ final class Verdicts {
   /** The machine now holds the state of this snapshot. */
   void uponRestored(Snapshot snapshot, AuditState stored) {
     Standing before = standing;
-    withdrawClaim();
+    enrolment.withdrawClaim(skipped);
     // The first snapshot is its own, and one that heals it comes from the majority.
     isCopy |= hasRestored && snapshot.slot() > slot && !(before instanceof Healing);
     hasRestored = true;
@@ -385,22 +368,6 @@ final class Verdicts {
     } else if (before instanceof Healing) {
       LOG.warn("The replica of \"{}\" has taken another's state, of slot {}", host.group(), slot);
     }
-  }
-
-  /** It is about to try the command again. Unless that is skipped, it does so as a new replica. */
-  private void withdrawClaim() {
-    Stuck made = claim;
-    claim = null;
-    if (made != null
-        && skipped.getOrDefault(made.position().slot(), List.of()).stream()
-            .noneMatch(gone -> gone.position().equals(made.position()))) {
-      incarnation = newIncarnation();
-      announced = false;
-    }
-  }
-
-  private long newIncarnation() {
-    return host.calls().random().getAsLong() | 1;
   }
 
   /**
