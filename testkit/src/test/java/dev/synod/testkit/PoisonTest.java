@@ -262,6 +262,20 @@ class PoisonTest {
     story.assertServe(100, ALL);
   }
 
+  @Test
+  void replicasThatWaitForAStateTakeItFromOneThatJoinsLater() {
+    story.deployWithoutMachine("c");
+    story.run(ofSeconds(65));
+    story.deposit("a", 13);
+    story.run(ofSeconds(2));
+    story.deploy("a", new Superstitious());
+    story.deploy("b", new Superstitious());
+    story.awaitProblem("It waits for the state of", "a", "b");
+
+    story.deploy("c", new Till());
+    story.assertServe(113, ALL);
+  }
+
   private boolean showsProgress(Envelope envelope) {
     if (envelope.message() instanceof Forward forward && forward.batch().isControl()) {
       Object record = story.cluster.codec.decode(forward.batch().controlRecord());

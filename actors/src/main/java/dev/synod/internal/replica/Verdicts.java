@@ -231,7 +231,13 @@ final class Verdicts {
   }
 
   private void adopt(AuditState next) {
+    boolean anyWillDo =
+        standing instanceof Healing healing && healing.sources().containsAll(others());
     state = next;
+    if (anyWillDo && standing instanceof Healing healing) {
+      // A replica that has joined since may be the only one that has the state.
+      standing = new Healing(thenOthers(healing.sources()), healing.slot(), healing.why());
+    }
     enrolment.notice(state);
     if (follows() && state.version() > machine.codeVersion()) {
       stayOut(explain.tooOld(state.version()));
@@ -337,8 +343,7 @@ final class Verdicts {
     } else if (!source.equals(host.self()) && !agrees) {
       // The source may be gone by now, but any replica that got past this slot has its state.
       heal(
-          Stream.concat(Stream.of(source), others().stream()).distinct().toList(),
-          "An operator has chosen the state of %s.".formatted(source));
+          thenOthers(List.of(source)), "An operator has chosen the state of %s.".formatted(source));
     }
   }
 
@@ -423,6 +428,10 @@ final class Verdicts {
   private void leave(Standing next) {
     standing = next;
     own = null;
+  }
+
+  private List<ProcessId> thenOthers(List<ProcessId> first) {
+    return Stream.concat(first.stream(), others().stream()).distinct().toList();
   }
 
   private List<ProcessId> others() {
