@@ -29,8 +29,8 @@ final class Behaviours {
   private Behaviours() {}
 
   static @Nullable String lostIn(Pair pair) {
-    Object original = pair.original() instanceof AnyOrder any ? any.items() : pair.original();
-    Object copy = pair.copy() instanceof AnyOrder any ? any.items() : pair.copy();
+    Object original = AnyOrder.unwrap(pair.original());
+    Object copy = AnyOrder.unwrap(pair.copy());
     if (original == null || copy == null || original instanceof String) {
       return null;
     }

@@ -19,8 +19,8 @@ final class Sharing {
    */
   @SuppressWarnings("ReferenceEquality")
   @Nullable String lostIn(Pair pair, boolean withinValue) {
-    Object original = pair.original() instanceof AnyOrder any ? any.items() : pair.original();
-    Object copy = pair.copy() instanceof AnyOrder any ? any.items() : pair.copy();
+    Object original = AnyOrder.unwrap(pair.original());
+    Object copy = AnyOrder.unwrap(pair.copy());
     if (original == null
         || copy == null
         || copy == Pair.MISSING
