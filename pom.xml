@@ -25,6 +25,8 @@
     <!-- The version that Pekko's own Jackson serializer uses. -->
     <jackson.version>2.21.6</jackson.version>
     <errorprone>-Xplugin:ErrorProne</errorprone>
+    <!-- Tests with this tag take minutes together, so only .ci/run runs them. -->
+    <excludedGroups>long</excludedGroups>
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
   </properties>
 
