@@ -7,6 +7,7 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import org.apache.pekko.util.ByteString;
@@ -47,12 +48,16 @@ public final class Batch {
     public static final int BY_TIME = Integer.MAX_VALUE;
   }
 
-  private final ByteString bytes;
+  private final byte[] array;
+  private final int offset;
+  private final int length;
   private final ByteBuffer header;
 
-  private Batch(ByteString bytes) {
-    this.bytes = bytes;
-    header = bytes.asByteBuffer().slice();
+  private Batch(byte[] array, int offset, int length) {
+    this.array = array;
+    this.offset = offset;
+    this.length = length;
+    header = ByteBuffer.wrap(array, offset, length).slice();
   }
 
   public static Batch opening(long caller, Limits limits) {
@@ -125,14 +130,15 @@ public final class Batch {
   /** The batches in a decided value. */
   public static List<Batch> split(ByteString value) {
     var batches = new ArrayList<Batch>(1);
-    ByteString rest = value.isEmpty() ? value : ByteString.fromArrayUnsafe(value.toArrayUnsafe());
-    while (!rest.isEmpty()) {
-      int length = rest.size() < HEADER_BYTES ? 0 : rest.asByteBuffer().getInt();
-      if (length < HEADER_BYTES || length > rest.size()) {
+    byte[] array = value.toArrayUnsafe();
+    for (int offset = 0; offset < array.length; ) {
+      int rest = array.length - offset;
+      int length = rest < HEADER_BYTES ? 0 : ByteBuffer.wrap(array).getInt(offset);
+      if (length < HEADER_BYTES || length > rest) {
         throw new IllegalArgumentException("A batch has the wrong length");
       }
-      batches.add(new Batch(rest.take(length)));
-      rest = rest.drop(length);
+      batches.add(new Batch(array, offset, length));
+      offset += length;
     }
     return batches;
   }
@@ -148,17 +154,18 @@ public final class Batch {
     if (batch.opensSession() && batch.holdsQueries()) {
       throw new IllegalArgumentException("A batch of queries cannot open a session");
     }
-    if ((batch.isControl() || batch.isFetch())
-        && (batch.opensSession() || batch.commands().size() != 1)) {
+    if ((batch.isControl() || batch.isFetch()) && (batch.opensSession() || batch.count() != 1)) {
       throw new IllegalArgumentException("A control batch or a fetch holds one record");
     }
-    Objects.requireNonNull(batch.opensSession() ? batch.limits() : batch.commands());
+    Objects.requireNonNull(batch.opensSession() ? batch.limits() : batch.count());
     return batch;
   }
 
   @JsonValue
   public ByteString bytes() {
-    return bytes;
+    return length == array.length
+        ? ByteString.fromArrayUnsafe(array)
+        : ByteString.fromArrayUnsafe(array, offset, length);
   }
 
   public long caller() {
@@ -199,11 +206,11 @@ public final class Batch {
 
   /** The record that a control batch, or a fetch, holds. */
   public Payload controlRecord() {
-    return commands().get(0).payload();
+    return new Commands().next().payload();
   }
 
   public Limits limits() {
-    if (bytes.size() != HEADER_BYTES + 2 * Integer.BYTES) {
+    if (length != HEADER_BYTES + 2 * Integer.BYTES) {
       throw new IllegalArgumentException("An opening batch has the wrong length");
     }
     var limits = new Limits(header.getInt(HEADER_BYTES), header.getInt(HEADER_BYTES + 4));
@@ -213,34 +220,53 @@ public final class Batch {
     return limits;
   }
 
-  public List<Command> commands() {
-    var commands = new ArrayList<Command>();
-    ByteBuffer in = header.duplicate().position(HEADER_BYTES);
-    int serializer = 0;
-    String manifest = "";
-    try {
-      while (in.hasRemaining()) {
-        int flags = in.get();
-        String id = (flags & HAS_ID) == 0 ? null : take(in, in.get() & 0xff).utf8String();
-        if ((flags & HAS_TYPE) != 0) {
-          serializer = in.getInt();
-          manifest = take(in, in.getChar()).utf8String();
-        }
-        commands.add(new Command(new Payload(serializer, manifest, take(in, in.getInt())), id));
-      }
-    } catch (BufferUnderflowException e) {
-      throw new IllegalArgumentException("A batch ends in the middle of a command", e);
-    }
-    return commands;
+  /** Each is read as it is needed, so a replica never holds them all. */
+  public Iterable<Command> commands() {
+    return Commands::new;
   }
 
-  private ByteString take(ByteBuffer in, int length) {
-    if (length < 0 || length > in.remaining()) {
-      throw new BufferUnderflowException();
+  public int count() {
+    int count = 0;
+    for (var commands = new Commands(); commands.hasNext(); commands.next()) {
+      count++;
     }
-    int from = in.position();
-    in.position(from + length);
-    return bytes.slice(from, from + length);
+    return count;
+  }
+
+  private final class Commands implements Iterator<Command> {
+    private final ByteBuffer in =
+        ByteBuffer.wrap(array, offset, length).position(offset + HEADER_BYTES);
+    private int serializer;
+    private String manifest = "";
+
+    @Override
+    public boolean hasNext() {
+      return in.hasRemaining();
+    }
+
+    @Override
+    public Command next() {
+      try {
+        int flags = in.get();
+        String id = (flags & HAS_ID) == 0 ? null : take(in.get() & 0xff).utf8String();
+        if ((flags & HAS_TYPE) != 0) {
+          serializer = in.getInt();
+          manifest = take(in.getChar()).utf8String();
+        }
+        return new Command(new Payload(serializer, manifest, take(in.getInt())), id);
+      } catch (BufferUnderflowException e) {
+        throw new IllegalArgumentException("A batch ends in the middle of a command", e);
+      }
+    }
+
+    private ByteString take(int count) {
+      if (count < 0 || count > in.remaining()) {
+        throw new BufferUnderflowException();
+      }
+      int from = in.position();
+      in.position(from + count);
+      return ByteString.fromArrayUnsafe(array, from, count);
+    }
   }
 
   private static ByteBuffer start(
@@ -255,17 +281,17 @@ public final class Batch {
 
   @SuppressWarnings("ByteBufferBackingArray") // The buffer is one that start allocated.
   private static Batch finish(ByteBuffer out) {
-    return new Batch(ByteString.fromArrayUnsafe(out.array()));
+    return new Batch(out.array(), 0, out.capacity());
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Batch batch && bytes.equals(batch.bytes);
+    return other instanceof Batch batch && bytes().equals(batch.bytes());
   }
 
   @Override
   public int hashCode() {
-    return bytes.hashCode();
+    return bytes().hashCode();
   }
 
   @Override

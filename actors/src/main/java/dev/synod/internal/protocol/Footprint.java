@@ -37,8 +37,12 @@ final class Footprint {
     }
   }
 
-  /** Worked out once for each class, since a test for an interface is slow when it fails. */
-  private record Layout(boolean container, List<Field> references) {}
+  /**
+   * Worked out once for each class, since a test for an interface is slow when it fails.
+   *
+   * @param fixed whether all objects of the class are small and hold nothing that is the reply's
+   */
+  private record Layout(boolean container, List<Field> references, boolean fixed) {}
 
   private static final List<Class<?>> CONTAINERS =
       List.of(
@@ -48,6 +52,16 @@ final class Footprint {
           Optional.class,
           Map.Entry.class,
           org.apache.pekko.actor.typed.ActorRef.class);
+
+  /** Their size varies, in fields that cannot be read. */
+  private static final List<Class<?>> SIZED =
+      List.of(
+          String.class,
+          StringBuilder.class,
+          BigInteger.class,
+          BigDecimal.class,
+          Buffer.class,
+          BitSet.class);
 
   private static final ClassValue<Layout> LAYOUTS =
       new ClassValue<>() {
@@ -65,9 +79,14 @@ final class Footprint {
               }
             }
           }
-          return new Layout(
-              !type.isRecord() && CONTAINERS.stream().anyMatch(kind -> kind.isAssignableFrom(type)),
-              fields);
+          boolean container =
+              !type.isRecord() && CONTAINERS.stream().anyMatch(kind -> kind.isAssignableFrom(type));
+          boolean fixed =
+              !container
+                  && fields.isEmpty()
+                  && !type.isArray()
+                  && SIZED.stream().noneMatch(kind -> kind.isAssignableFrom(type));
+          return new Layout(container, fields, fixed);
         }
       };
 
@@ -79,7 +98,7 @@ final class Footprint {
   static long of(Object reply) {
     var footprint = new Footprint();
     try {
-      return footprint.measure(reply, null);
+      return LAYOUTS.get(reply.getClass()).fixed() ? OBJECT_BYTES : footprint.measure(reply, null);
     } catch (Exception | Error e) {
       return (long) footprint.visits * OBJECT_BYTES;
     }
@@ -112,7 +131,7 @@ final class Footprint {
       return OBJECT_BYTES;
     }
     Layout layout = LAYOUTS.get(value.getClass());
-    if (!layout.container() && layout.references().isEmpty()) {
+    if (layout.fixed()) {
       return OBJECT_BYTES;
     }
     var inner = new Path(value, path, depth + 1);

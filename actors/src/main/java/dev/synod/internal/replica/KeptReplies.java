@@ -69,7 +69,8 @@ final class KeptReplies {
     offset = fetch.index() == index && fetch.edition() == edition ? Math.max(0, fetch.offset()) : 0;
   }
 
+  @SuppressWarnings("ReferenceEquality")
   private static long footprint(Outcome outcome) {
-    return Integer.BYTES + (outcome.equals(DROPPED) ? 0 : outcome.footprint());
+    return Integer.BYTES + (outcome == DROPPED ? 0 : outcome.footprint());
   }
 }

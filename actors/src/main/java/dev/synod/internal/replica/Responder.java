@@ -12,7 +12,6 @@ import dev.synod.internal.protocol.Payload;
 import dev.synod.internal.protocol.Submit;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -216,12 +215,11 @@ final class Responder {
 
   /** Hands the outcomes over a window at a time, so that callbacks can free them meanwhile. */
   private void answerLocally(Batch batch, Function<Command, Outcome> step) {
-    List<Command> commands = batch.commands();
-    var page = new ArrayList<Outcome>(commands.size());
+    var page = new ArrayList<Outcome>();
     int first = 0;
     long bytes = 0;
     Outcome previous = null;
-    for (Command command : commands) {
+    for (Command command : batch.commands()) {
       if (bytes >= window) {
         sender.sendPage(Submit.LOCAL, batch.id(), first, page);
         first += page.size();
@@ -246,11 +244,12 @@ final class Responder {
   /** One object that is given as reply after reply takes its memory only once. */
   @SuppressWarnings("ReferenceEquality")
   private static Outcome unlessShared(Outcome outcome, @Nullable Outcome previous) {
-    return outcome instanceof Returned now
-            && previous instanceof Returned before
-            && now.reply() == before.reply()
-        ? new Returned(now.reply(), 0)
-        : outcome;
+    if (outcome instanceof Returned now
+        && previous instanceof Returned before
+        && now.reply() == before.reply()) {
+      return before.footprint() == 0 ? before : new Returned(now.reply(), 0);
+    }
+    return outcome;
   }
 
   private boolean keep(Batch.Id batch, KeptReplies kept, boolean owed) {

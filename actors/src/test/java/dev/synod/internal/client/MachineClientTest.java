@@ -70,7 +70,7 @@ class MachineClientTest extends LayerTest<Object> implements Replicas {
       neighbour().tell(node.codec().decode(batch.controlRecord()));
       return;
     }
-    int commands = batch.opensSession() ? 0 : batch.commands().size();
+    int commands = batch.opensSession() ? 0 : batch.count();
     neighbour().tell(new Sent(address, batch.sequence(), commands));
   }
 

@@ -52,7 +52,7 @@ class BatchFormatTest {
 
       assertThat(read).containsExactly(OPENING, batch, OPENING);
       assertThat(read.get(1).id()).isEqualTo(batch.id());
-      assertThat(read.get(1).commands()).isEqualTo(commands);
+      assertThat(read.get(1).commands()).containsExactlyElementsOf(commands);
       assertThat(read.get(2).limits()).isEqualTo(new Batch.Limits(2, 3));
     }
   }

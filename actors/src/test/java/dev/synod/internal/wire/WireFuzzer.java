@@ -64,7 +64,7 @@ public final class WireFuzzer {
       Batch batch = submit.batch();
       // As the log and the replica read it, where an exception would stop the group.
       boolean opens = !batch.holdsQueries() && batch.opensSession();
-      Objects.requireNonNull(opens ? batch.limits() : batch.commands());
+      Objects.requireNonNull(opens ? batch.limits() : batch.count());
     }
   }
 
