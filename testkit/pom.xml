@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>synod-testkit</artifactId>
-  <description>A deterministic simulator for Synod and for your state machines.</description>
+  <description>A running Synod for your tests, and a deterministic simulator for your state machines.</description>
 
   <dependencies>
     <dependency>
@@ -21,9 +21,19 @@
       <artifactId>synod-journal</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.synod</groupId>
+      <artifactId>synod-cluster</artifactId>
+    </dependency>
+    <dependency>
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
       <scope>compile</scope>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>com.google.errorprone</groupId>

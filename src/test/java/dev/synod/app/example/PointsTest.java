@@ -4,24 +4,17 @@ import static dev.synod.app.local.LocalCluster.PATIENCE;
 import static dev.synod.app.local.LocalCluster.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.typesafe.config.Config;
-import com.typesafe.config.ConfigFactory;
-import com.typesafe.config.ConfigUtil;
 import dev.synod.app.example.Points.Accounts;
 import dev.synod.app.example.Points.Purchase;
-import dev.synod.app.local.LocalCluster;
 import dev.synod.cluster.Synod;
 import dev.synod.machine.Applied;
 import dev.synod.machine.StateMachine;
 import dev.synod.status.GroupStatus;
-import java.nio.file.Path;
+import dev.synod.testkit.TestCluster;
+import dev.synod.testkit.WithSynod;
 import java.util.HashMap;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
-import org.apache.pekko.actor.typed.ActorSystem;
-import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 class PointsTest {
   private static final class FirstVersion implements StateMachine<Accounts, Purchase, Long> {
@@ -37,26 +30,19 @@ class PointsTest {
     }
   }
 
-  @TempDir private Path home;
-
   @Test
-  void theSecondVersionKeepsHistoryAndShutsOutTheFirst() {
-    Config voter = loneVoter();
+  @WithSynod(config = "include required(classpath(\"seats.conf\"))")
+  void theSecondVersionKeepsHistoryAndShutsOutTheFirst(TestCluster cluster) {
+    assertThat(buy(cluster.synod(), new FirstVersion())).isEqualTo(2);
 
-    run(voter, synod -> assertThat(buy(synod, new FirstVersion())).isEqualTo(2));
-    run(
-        voter,
-        synod -> {
-          synod.init("points", new Points());
-          awaitStatus(synod, group -> group.version() == 2);
-          assertThat(buy(synod, new Points())).isEqualTo(20 + 25);
-        });
-    run(
-        voter,
-        synod -> {
-          synod.init("points", new FirstVersion());
-          awaitStatus(synod, group -> group.problem().orElse("").contains("Deploy version 2"));
-        });
+    cluster.restart();
+    cluster.synod().init("points", new Points());
+    awaitStatus(cluster.synod(), group -> group.version() == 2);
+    assertThat(buy(cluster.synod(), new Points())).isEqualTo(20 + 25);
+
+    cluster.restart();
+    cluster.synod().init("points", new FirstVersion());
+    awaitStatus(cluster.synod(), group -> group.problem().orElse("").contains("Deploy version 2"));
   }
 
   private static long buy(Synod synod, StateMachine<Accounts, Purchase, Long> machine) {
@@ -66,28 +52,5 @@ class PointsTest {
 
   private static void awaitStatus(Synod synod, Predicate<GroupStatus> expected) {
     await("the machine's status", () -> synod.status().groups().stream().anyMatch(expected));
-  }
-
-  private Config loneVoter() {
-    int port = new LocalCluster(home, "a").node("a").port();
-    String settings =
-        """
-        include required(classpath("seats.conf"))
-        pekko.actor.provider = remote
-        pekko.remote.artery.canonical { hostname = "127.0.0.1", port = %d }
-        synod { node-id = a, voters.a = "127.0.0.1:%1$d", data-dir = %s }
-        """
-            .formatted(port, ConfigUtil.quoteString(home.toString()));
-    return ConfigFactory.load(ConfigFactory.parseString(settings));
-  }
-
-  private static void run(Config voter, Consumer<Synod> steps) {
-    ActorSystem<Void> system = ActorSystem.create(Behaviors.empty(), "shop", voter);
-    try {
-      steps.accept(Synod.get(system));
-    } finally {
-      system.terminate();
-      system.getWhenTerminated().toCompletableFuture().join();
-    }
   }
 }
