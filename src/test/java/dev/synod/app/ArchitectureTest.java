@@ -61,7 +61,9 @@ class ArchitectureTest {
           "testkit.Simulator",
           "testkit.Simulator$Failure",
           "testkit.Simulator$Replay",
-          "testkit.Simulator$Report");
+          "testkit.Simulator$Report",
+          "testkit.TestCluster",
+          "testkit.WithSynod");
 
   private static final JavaClasses APP = new ClassFileImporter().importPackages("dev.synod.app");
 
