@@ -51,6 +51,9 @@ final class Compare extends Benchmark {
   @Option(names = "--seconds", description = "Measured seconds for each workload.")
   private double seconds = 4;
 
+  @Option(names = "--machines", description = "How many of Synod's machines share the calls.")
+  private int machines = 1;
+
   private final List<Result> results = new ArrayList<>();
 
   @Override
@@ -67,9 +70,7 @@ final class Compare extends Benchmark {
   private void measure(Cluster cluster, Library library, int round) throws Exception {
     for (int i = 0; i < workloads.size(); i++) {
       Workload workload = workloads.get(i);
-      var measured =
-          Driver.appending(cluster, cluster.leader(), workload)
-              .measure(i == 0 ? warmup : rewarm, seconds);
+      var measured = driver(cluster, library, workload).measure(i == 0 ? warmup : rewarm, seconds);
       results.add(
           output.record(
               new Result(
@@ -80,6 +81,16 @@ final class Compare extends Benchmark {
                   measured.sample(),
                   measured.cpu())));
     }
+  }
+
+  private Driver driver(Cluster cluster, Library library, Workload workload) throws Exception {
+    int count = library == Library.SYNOD ? machines : 1;
+    if (count == 1) {
+      return Driver.appending(cluster, cluster.leader(), workload);
+    }
+    Cluster.each(cluster.voters(), host -> host.synod().growTo(count));
+    return new Driver(
+        cluster, cluster.leader(), workload, host -> host.synod().calls().askAll(), true);
   }
 
   static void print(List<Result> results) {
