@@ -132,7 +132,7 @@ class RealProcessesTest {
   }
 
   @Test
-  void aVoterWithADamagedDirectoryRefusesToStartAndSaysWhere() {
+  void aVoterWithADamagedDirectorySaysWhereAndSetsItAside() {
     load.during(
         () -> {
           LocalNode node = cluster.nodes().get(2);
@@ -141,14 +141,14 @@ class RealProcessesTest {
           Directories.flipBit(node.dataDir().resolve(segment), 40);
           String complaint = segment + " is damaged at offset 0";
 
-          assertThatThrownBy(() -> cluster.start(node)).hasStackTraceContaining(complaint);
-          node.kill();
           Cli inspection = Cli.run("inspect", node.dataDir());
           assertThat(inspection.exit()).isEqualTo(1);
           assertThat(inspection.out()).contains(complaint);
           load.awaitProgress();
 
-          restartWiped(node);
+          cluster.start(node);
+          awaitRole(node, Role.NOT_VOTING);
+          assertThat(node.logFile()).content().contains(complaint, "damaged files aside");
           replace(node);
         });
   }

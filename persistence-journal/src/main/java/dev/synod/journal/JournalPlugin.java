@@ -1,6 +1,7 @@
 package dev.synod.journal;
 
 import com.typesafe.config.Config;
+import dev.synod.journal.internal.Directories;
 import dev.synod.journal.internal.FailStop;
 import dev.synod.journal.internal.PluginSettings;
 import dev.synod.journal.internal.RequestFailure;
@@ -54,7 +55,9 @@ public final class JournalPlugin extends AsyncWriteJournal {
         new FailStop<>(
             pluginId,
             () -> settings.disk(PluginSettings.JOURNAL_DIRECTORY),
-            disk -> Journal.open(disk, settings.limits(), salts));
+            disk -> Journal.open(disk, settings.limits(), salts),
+            settings::roomForJournal);
+    Directories.register(context().system(), pluginId, self());
   }
 
   @Override
@@ -64,6 +67,7 @@ public final class JournalPlugin extends AsyncWriteJournal {
             open -> {
               List<Optional<Exception>> refusals = new ArrayList<>();
               for (AtomicWrite write : writes) {
+                journal.admit(write.persistenceId());
                 refusals.add(open.append(write.persistenceId(), eventsOf(write)));
               }
               return refusals;
@@ -77,7 +81,11 @@ public final class JournalPlugin extends AsyncWriteJournal {
 
   @Override
   public Future<Long> doAsyncReadHighestSequenceNr(String persistenceId, long fromSequenceNr) {
-    return journal.call(open -> open.highestSequenceNr(persistenceId));
+    return journal.call(
+        open -> {
+          journal.admit(persistenceId);
+          return open.highestSequenceNr(persistenceId);
+        });
   }
 
   /** Pekko calls this from a future's callback, so the work is sent back into the actor. */
@@ -103,8 +111,17 @@ public final class JournalPlugin extends AsyncWriteJournal {
     return ReceiveBuilder.create()
         .matchEquals(Commit.NOW, now -> commit())
         .match(Replay.class, this::replay)
+        .match(Directories.Task.class, this::perform)
         .build()
         .onMessage();
+  }
+
+  private void perform(Directories.Task task) {
+    // The task may reopen the journal, and what waits must hear of the one that it was given to.
+    if (!waiting.isEmpty()) {
+      commit();
+    }
+    task.runOn(journal);
   }
 
   private void replay(Replay replay) {

@@ -1,6 +1,7 @@
 package dev.synod.journal;
 
 import com.typesafe.config.Config;
+import dev.synod.journal.internal.Directories;
 import dev.synod.journal.internal.FailStop;
 import dev.synod.journal.internal.PluginSettings;
 import dev.synod.journal.internal.RequestFailure;
@@ -38,7 +39,11 @@ public final class SnapshotStorePlugin extends SnapshotStore {
     var settings = new PluginSettings(context().system(), config, pluginId);
     snapshots =
         new FailStop<>(
-            pluginId, () -> settings.disk(PluginSettings.SNAPSHOT_DIRECTORY), Snapshots::open);
+            pluginId,
+            () -> settings.disk(PluginSettings.SNAPSHOT_DIRECTORY),
+            Snapshots::open,
+            () -> 0);
+    Directories.register(context().system(), pluginId, self());
   }
 
   @Override
@@ -103,6 +108,7 @@ public final class SnapshotStorePlugin extends SnapshotStore {
   public PartialFunction<Object, BoxedUnit> receivePluginInternal() {
     return ReceiveBuilder.create()
         .match(SaveSnapshotFailure.class, failure -> ignoreNextDeletion = true)
+        .match(Directories.Task.class, task -> task.runOn(snapshots))
         .build()
         .onMessage();
   }

@@ -45,7 +45,7 @@ public abstract sealed class StorageException extends IOException {
     /** Creates the report of a problem at an offset of a file. */
     public Damaged(String directory, String file, long offset, String problem) {
       super(
-          "%s/%s is damaged at offset %s: %s. Do not repair it by hand: replace this node's storage."
+          "%s/%s is damaged at offset %s: %s. Do not repair it by hand."
               .formatted(directory, file, offset, problem));
       this.file = file;
       this.offset = offset;

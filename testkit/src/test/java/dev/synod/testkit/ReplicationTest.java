@@ -15,6 +15,7 @@ import dev.synod.paxos.EpochMessage.Write;
 import dev.synod.paxos.LoggedEpochChange.NewEpoch;
 import dev.synod.paxos.Message;
 import dev.synod.paxos.ProcessId;
+import dev.synod.testkit.internal.runtime.Damage;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -128,20 +129,29 @@ class ReplicationTest {
     story.writeLong("a", "=", 30);
     story.run(ofSeconds(1));
     story.crash("c");
-    var damaged = story.disk("c").backUp();
     String owner = "synod/c/" + layer + "/" + Story.GROUP;
-    var snapshots = damaged.directories().get("snapshots").values();
-    assertThat(snapshots.removeIf(file -> new String(file, ISO_8859_1).contains(owner))).isTrue();
-    story.disk("c").restore(damaged);
+    story
+        .disk("c")
+        .backUp()
+        .directories()
+        .get("snapshots")
+        .forEach(
+            (name, file) -> {
+              if (new String(file, ISO_8859_1).contains(owner)) {
+                story.disk("c").damage("snapshots", name, Damage.DELETED);
+              }
+            });
+    // With b down, c has nobody to heal from.
+    story.crash("b");
     story.cluster.expectFailuresAt("c");
     story.start("c");
-    story.write("a", "v1");
-    story.forgetSent();
+    story.run(ofSeconds(1));
+    var write = story.ask("a", "v1");
     story.run(ofSeconds(5));
 
     assertThat(story.status("c").storageError().orElseThrow())
-        .containsAnyOf("snapshot is missing", "Events are missing", "No value is stored");
-    assertThat(story.sent(Traffic.votes().from("c"))).isEmpty();
+        .containsAnyOf("snapshot is missing", "Events are missing");
+    assertThat(write).isNotDone();
   }
 
   @Test

@@ -239,7 +239,7 @@ class SafetyHazardsTest {
   @ValueSource(booleans = {true, false})
   void aVoterWithAnEmptyDiskOrAnOldCopyDoesNotVote(boolean empty) {
     var story = Story.of(3);
-    var copy = empty ? new SimulatedDisk.Backup(Map.of()) : story.disk("c").backUp();
+    var copy = empty ? new SimulatedDisk.Backup(Map.of(), 1) : story.disk("c").backUp();
     story.drop(any(Write.class).to("b"), any(Learn.class));
     story.write("a", "v1");
     story.run(ofSeconds(3));

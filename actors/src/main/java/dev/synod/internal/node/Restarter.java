@@ -1,5 +1,6 @@
 package dev.synod.internal.node;
 
+import dev.synod.internal.MissingDataException;
 import dev.synod.internal.storage.StorageMonitor;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -66,15 +67,26 @@ final class Restarter {
     return Behaviors.same();
   }
 
-  static void report(StorageMonitor monitor, String part, String reason) {
+  private static void report(StorageMonitor monitor, String part, String reason) {
     LOG.error("Synod restarts \"{}\": {}", part, reason);
     monitor.failed(part, reason);
   }
 
-  static String describe(Terminated ended) {
-    return ended instanceof ChildFailed failed
-        ? describe(failed.getCause())
-        : ended.getRef().path().name() + " stopped";
+  static void report(StorageMonitor monitor, String part, Terminated ended) {
+    if (ended instanceof ChildFailed failed) {
+      report(monitor, part, failed.getCause());
+    } else {
+      report(monitor, part, ended.getRef().path().name() + " stopped");
+    }
+  }
+
+  static void report(StorageMonitor monitor, String part, Throwable failure) {
+    report(monitor, part, describe(failure));
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof MissingDataException) {
+        monitor.damaged(cause.getMessage() + ".");
+      }
+    }
   }
 
   /** Leaves out Pekko's wrappers, each of which repeats its cause at length. */

@@ -6,6 +6,7 @@ import dev.synod.paxos.ProcessId;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.zip.CRC32C;
 import org.apache.pekko.util.ByteString;
 
 /**
@@ -39,6 +40,7 @@ final class Download {
   private final Asker asker;
   private final NavigableMap<Long, Request> underWay = new TreeMap<>();
   private final Map<Long, ByteString> early = new TreeMap<>();
+  private final CRC32C checksum = new CRC32C();
   private long asked;
   private long written;
   private long bytesThisTick;
@@ -62,6 +64,11 @@ final class Download {
     return written == size;
   }
 
+  /** Whether the complete bytes are those that were written. Format 1 does not say. */
+  boolean isIntact() {
+    return header.summary().isEmpty() || header.checksum() == (int) checksum.getValue();
+  }
+
   void receive(Chunk chunk) {
     Request request = chunk.bytes().isEmpty() ? null : underWay.remove(chunk.offset());
     if (request != null) {
@@ -73,6 +80,7 @@ final class Download {
       }
     }
     for (ByteString next = early.remove(written); next != null; next = early.remove(written)) {
+      next.getByteBuffers().forEach(checksum::update);
       writer.write(next);
       written += next.size();
     }

@@ -1,6 +1,7 @@
 package dev.synod.internal.snapshot;
 
 import dev.synod.internal.Encoded;
+import dev.synod.internal.MissingDataException;
 import dev.synod.internal.storage.ClassicStoreActor;
 import dev.synod.internal.storage.HistoryCleaner;
 import dev.synod.internal.storage.Store;
@@ -279,7 +280,7 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
         part -> {
           if (part.isEmpty()) {
             failed.accept(
-                new IllegalStateException(
+                new MissingDataException(
                     "Part %d of the machine snapshot of slot %d is missing"
                         .formatted(index, read.snapshot().slot())));
           } else {

@@ -296,6 +296,17 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
   }
 
   private void complete(Download done) {
+    if (!done.isIntact()) {
+      // Kept, it would take the place of a sound snapshot, and the log would be cut behind it.
+      getContext()
+          .getLog()
+          .warn(
+              "The snapshot of slot {} from voter {} fails its checksum, and is fetched again",
+              done.header.slot(),
+              done.source);
+      giveUp();
+      return;
+    }
     have = Math.max(have, done.header.slot());
     done.writer.commit(done.header);
     patience = MIN_PATIENCE_TICKS;

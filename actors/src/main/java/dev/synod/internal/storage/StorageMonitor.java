@@ -5,17 +5,24 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Knows whether this node can write its disk, even while the writing thread hangs. Thread-safe. */
 public final class StorageMonitor {
+  private static final String OUTLOOK =
+      "The files stay as they are until other voters that hold all of the cluster's data are up"
+          + " and sound. This voter then sets them aside, and fetches the state.";
+
   private final LongSupplier clock;
   private final Duration timeout;
   private final Map<String, Long> waitingSince = new ConcurrentHashMap<>();
   private final Map<String, String> failures = new ConcurrentHashMap<>();
   private final AtomicLong writes = new AtomicLong();
   private volatile @Nullable String lastFailure;
+  private volatile Provenance provenance = Provenance.UNKNOWN;
+  private final AtomicReference<@Nullable String> damage = new AtomicReference<>();
 
   public StorageMonitor(LongSupplier clock, Duration timeout) {
     this.clock = clock;
@@ -46,6 +53,32 @@ public final class StorageMonitor {
     failures.remove(part);
   }
 
+  /** Set before the voter starts on the files. */
+  public void opened(Provenance found) {
+    provenance = found;
+  }
+
+  public Provenance provenance() {
+    return provenance;
+  }
+
+  /** Something that was durable has changed or gone, so the storage is to be set aside. */
+  public void damaged(String reason) {
+    damage.compareAndSet(null, reason);
+  }
+
+  /** The first damage that was found. */
+  public Optional<String> damage() {
+    return Optional.ofNullable(damage.get());
+  }
+
+  /** The storage has been set aside, and what was wrong with it is past. */
+  public void renewed() {
+    damage.set(null);
+    failures.clear();
+    lastFailure = null;
+  }
+
   /** How many writes have succeeded. */
   public long writes() {
     return writes.get();
@@ -62,7 +95,7 @@ public final class StorageMonitor {
   }
 
   public boolean canWrite() {
-    return failures.isEmpty() && !isStalled();
+    return failures.isEmpty() && damage.get() == null && !isStalled();
   }
 
   /** What is wrong. A failure stays on show until something has been written since. */
@@ -70,6 +103,9 @@ public final class StorageMonitor {
     if (isStalled()) {
       return Optional.of("storage has not answered for over " + timeout.toMillis() + " ms");
     }
-    return failures.values().stream().findFirst().or(() -> Optional.ofNullable(lastFailure));
+    return damage()
+        .map(found -> found + " " + OUTLOOK)
+        .or(() -> failures.values().stream().findFirst())
+        .or(() -> Optional.ofNullable(lastFailure));
   }
 }

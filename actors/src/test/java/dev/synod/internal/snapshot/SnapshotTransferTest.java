@@ -102,6 +102,21 @@ class SnapshotTransferTest extends LayerTest<SnapshotTransfer.Input> {
   }
 
   @Test
+  void bytesThatFailTheChecksumNeverBecomeASnapshot() {
+    for (Snapshot sound : List.of(OLD, LARGE)) {
+      byte[] bytes = sound.image().bytes().toArray();
+      bytes[bytes.length / 2] ^= 1;
+      step(new Fetch(Optional.of(B), 0));
+      serveAll(B, sound.withBytes(ByteString.fromArray(bytes)));
+    }
+    assertThat(kept).allMatch(told -> told instanceof Append || told instanceof Abandon);
+
+    step(new Fetch(Optional.of(C), 0));
+    serveAll(C, OLD);
+    assertThat(kept).endsWith(OLD);
+  }
+
+  @Test
   void aSlowLinkCarriesEachByteOnce() {
     step(new Fetch(Optional.of(B), 0));
     serve(B, OLD);
@@ -250,7 +265,10 @@ class SnapshotTransferTest extends LayerTest<SnapshotTransfer.Input> {
   private static Snapshot snapshot(long slot, int seed, int size) {
     byte[] bytes = new byte[size];
     new Random(seed).nextBytes(bytes);
-    return Snapshot.header(slot, VOTERS, new Snapshot.Summary(1, 1, new Digest(0, 0), false, seed))
+    var checksum = new CRC32C();
+    checksum.update(bytes);
+    var summary = new Snapshot.Summary(1, 1, new Digest(0, 0), false, (int) checksum.getValue());
+    return Snapshot.header(slot, VOTERS, summary)
         .withBytes(ByteString.fromArray(bytes));
   }
 

@@ -29,6 +29,11 @@ public record PluginSettings(ActorSystem system, Config block, String pluginId) 
     return DiskSetup.of(system).disk(Path.of(dir, subdirectory));
   }
 
+  /** Enough for the journal's next step of preparing space. */
+  public int roomForJournal() {
+    return Math.min(limits().segmentSize(), 1 << 20);
+  }
+
   public Segments.Limits limits() {
     long segmentSize = block.getBytes("segment-size");
     if (segmentSize < Segments.Limits.SMALLEST_SEGMENT || segmentSize > LARGEST_SEGMENT) {

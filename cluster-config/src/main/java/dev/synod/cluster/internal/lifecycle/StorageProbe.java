@@ -5,6 +5,7 @@ import dev.synod.internal.storage.Plugins;
 import dev.synod.journal.StorageException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.apache.pekko.ConfigurationException;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.actor.Props;
@@ -26,7 +27,8 @@ abstract class StorageProbe extends AbstractPersistentActor {
   }
 
   /** Blocks until the plugins have opened the directory, and throws if they cannot. */
-  static void open(ExtendedActorSystem system, Plugins plugins, DataDirectory directory) {
+  static void open(ExtendedActorSystem system, SynodSettings settings, DataDirectory directory) {
+    Plugins plugins = settings.plugins();
     var failure = new CompletableFuture<Optional<Throwable>>();
     // Pekko's constructor asks for the ids before any field is set, so they are captured instead.
     Props probe =
@@ -46,11 +48,17 @@ abstract class StorageProbe extends AbstractPersistentActor {
                 });
     system.systemActorOf(probe, "synod-storage-probe");
     system.getWhenTerminated().thenRun(() -> failure.complete(Optional.empty()));
-    Throwable cause = failure.join().orElse(null);
+    // A journal that is merely slow to open is left to the node, which waits for it.
+    Throwable cause =
+        failure.completeOnTimeout(Optional.empty(), 30, TimeUnit.SECONDS).join().orElse(null);
+    if (cause instanceof StorageException.Damaged
+        && settings.voters().size() > 1
+        && OwnVolume.of(system, settings) instanceof OwnVolume) {
+      return; // The node reports it, and heals from its peers.
+    }
     if (cause instanceof StorageException || cause instanceof IllegalArgumentException) {
       throw new ConfigurationException(SynodSettings.DATA_DIR + ": " + cause.getMessage(), cause);
     }
-    // A journal that is merely slow to open is left to the node, which waits for it.
     if (cause != null && !(cause instanceof RecoveryTimedOut)) {
       throw directory.unusable(cause);
     }

@@ -13,6 +13,10 @@ import java.util.List;
  * some of its sectors of 512 bytes; a create, rename or delete only as a whole.
  */
 public interface Disk {
+  /** Names the directory itself to {@link #identity}. */
+  String DIRECTORY = ".";
+
+  long ABSENT = 0;
 
   /** The directory's name, for messages. */
   String location();
@@ -28,6 +32,12 @@ public interface Disk {
   /** The names of the files, sorted. */
   List<String> list() throws IOException;
 
+  /** Tells the file of this name from any other that exists or is open, or is {@link #ABSENT}. */
+  long identity(String name) throws IOException;
+
+  /** Stays the same over restarts, and differs for a copy or a restore. Never 0. */
+  long fingerprint() throws IOException;
+
   /** Opens a file that exists. */
   File open(String name) throws IOException;
 
@@ -39,6 +49,12 @@ public interface Disk {
 
   /** Deletes a file if it exists. */
   void delete(String name) throws IOException;
+
+  /**
+   * Moves all files but one, durably, to a directory of this one's name within {@code folder},
+   * which lies beside this one.
+   */
+  void moveAside(String folder, String staying) throws IOException;
 
   /** Makes every create, rename and delete so far durable. */
   void syncDirectory() throws IOException;

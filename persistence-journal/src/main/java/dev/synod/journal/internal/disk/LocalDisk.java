@@ -8,17 +8,21 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import dev.synod.journal.StorageException;
 import java.io.Closeable;
 import java.io.EOFException;
+import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 
 /** A directory of a POSIX file system, private to its owner. */
 public final class LocalDisk implements Disk {
@@ -122,6 +126,25 @@ public final class LocalDisk implements Disk {
   }
 
   @Override
+  public long identity(String name) throws IOException {
+    try {
+      return (Long) Files.getAttribute(directory.resolve(name), "unix:ino");
+    } catch (NoSuchFileException e) {
+      return ABSENT;
+    }
+  }
+
+  /**
+   * Nothing writes the lock file. A restore may get its inode number back and set its other times,
+   * but no program can set a change time.
+   */
+  @Override
+  public long fingerprint() throws IOException {
+    var changed = (FileTime) Files.getAttribute(directory.resolve(LOCK), "unix:ctime");
+    return (31 * changed.to(TimeUnit.NANOSECONDS) + identity(LOCK)) << 1 | 1;
+  }
+
+  @Override
   public File open(String name) throws IOException {
     return new LocalFile(
         FileChannel.open(directory.resolve(name), writable ? Set.of(READ, WRITE) : Set.of(READ)));
@@ -141,6 +164,20 @@ public final class LocalDisk implements Disk {
   @Override
   public void delete(String name) throws IOException {
     Files.deleteIfExists(directory.resolve(name));
+  }
+
+  @Override
+  public void moveAside(String folder, String staying) throws IOException {
+    Path aside = directory.resolveSibling(folder).resolve(directory.getFileName());
+    new LocalDisk(aside, true).createDurably();
+    for (String name : list()) {
+      Path file = directory.resolve(name);
+      if (!name.equals(LOCK) && !name.equals(staying) && !Files.isDirectory(file)) {
+        Files.move(file, aside.resolve(name), StandardCopyOption.REPLACE_EXISTING);
+      }
+    }
+    sync(aside);
+    sync(directory);
   }
 
   @Override

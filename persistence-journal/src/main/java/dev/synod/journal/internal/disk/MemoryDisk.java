@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -27,11 +28,15 @@ public final class MemoryDisk {
   private final Map<String, MemoryFile> visible = new TreeMap<>();
   private final Map<String, MemoryFile> durable = new TreeMap<>();
   private final List<Consumer<Map<String, MemoryFile>>> unsyncedEntries = new ArrayList<>();
+  private final Map<String, Integer> aside = new TreeMap<>();
   private Faults faults = Faults.NONE;
   private long capacity = Long.MAX_VALUE;
   private long bytesRead;
   private long incarnation;
   private boolean locked;
+  private long lastIdentity = 1;
+  private long directory = 1;
+  private long fingerprint;
 
   /** Creates an empty directory that messages call by the given name. */
   public MemoryDisk(String location) {
@@ -42,6 +47,7 @@ public final class MemoryDisk {
   public MemoryDisk(String location, int sector) {
     this.location = location;
     this.sector = sector;
+    fingerprint = newFingerprint();
   }
 
   /** The directory as the present process sees it. After a crash, every use of it fails. */
@@ -81,10 +87,65 @@ public final class MemoryDisk {
 
   /** Kills the process and loses everything. */
   public void wipe() {
+    rollBack(newFingerprint());
+  }
+
+  private long newFingerprint() {
+    return (long) location.hashCode() << 32 | ++lastIdentity;
+  }
+
+  /** See {@link Disk#fingerprint}. */
+  public long fingerprint() {
+    return fingerprint;
+  }
+
+  /** Like {@link #wipe}, for a volume that is to get older contents under their fingerprint. */
+  public void rollBack(long earlier) {
+    fingerprint = earlier;
     killProcess();
+    clear();
+    aside.clear();
+    directory = ++lastIdentity;
+  }
+
+  /** Deletes the directory under its process, whose open files go on working. */
+  public void vanish() {
+    clear();
+    directory = Disk.ABSENT;
+    fingerprint = newFingerprint();
+  }
+
+  private void clear() {
     unsyncedEntries.clear();
     visible.clear();
     durable.clear();
+  }
+
+  /** Deletes a file for good. Whoever has it open can go on using it. */
+  public void lose(String file) {
+    settleEntries();
+    visible.remove(file);
+    durable.remove(file);
+  }
+
+  private void settleEntries() {
+    unsyncedEntries.forEach(change -> change.accept(durable));
+    unsyncedEntries.clear();
+  }
+
+  /** Cuts a file short for good. */
+  public void truncate(String file, int size) {
+    Objects.requireNonNull(visible.get(file), file).truncate(size);
+  }
+
+  /** Changes bytes of a file for good. */
+  public void overwrite(String file, int position, byte[] bytes) {
+    Objects.requireNonNull(visible.get(file), file).overwrite(position, bytes);
+  }
+
+  /** The length of each file that was moved aside, by a name such as "FOLDER/FILE". */
+  public Map<String, Integer> movedAside() {
+    return Collections.unmodifiableMap(aside);
   }
 
   /** Inverts one bit of a file for good, counting bits from its start. */
@@ -132,6 +193,9 @@ public final class MemoryDisk {
         throw new StorageException.Locked(location);
       }
       locked = true;
+      if (directory == ABSENT) {
+        directory = ++lastIdentity;
+      }
       return () -> {
         if (owner == incarnation) {
           locked = false;
@@ -146,6 +210,29 @@ public final class MemoryDisk {
     }
 
     @Override
+    public long identity(String name) throws IOException {
+      requireAlive();
+      MemoryFile file = visible.get(name);
+      return name.equals(DIRECTORY) ? directory : file == null ? ABSENT : file.identity;
+    }
+
+    @Override
+    public long fingerprint() {
+      return fingerprint;
+    }
+
+    @Override
+    public void moveAside(String folder, String staying) throws IOException {
+      for (String name : list()) {
+        if (!name.equals(staying)) {
+          aside.put(folder + "/" + name, find(name).size());
+          delete(name);
+        }
+      }
+      syncDirectory();
+    }
+
+    @Override
     public File open(String name) throws IOException {
       return new Handle(name, find(name));
     }
@@ -156,7 +243,10 @@ public final class MemoryDisk {
       if (visible.containsKey(name)) {
         throw new FileAlreadyExistsException(name);
       }
-      var file = new MemoryFile();
+      if (directory == ABSENT) {
+        throw new NoSuchFileException(name);
+      }
+      var file = new MemoryFile(++lastIdentity);
       change(Operation.CREATE, name, entries -> entries.put(name, file));
       return new Handle(name, file);
     }
@@ -183,12 +273,7 @@ public final class MemoryDisk {
 
     @Override
     public void syncDirectory() throws IOException {
-      perform(
-          outcomeOf(Operation.SYNC_DIRECTORY, ""),
-          () -> {
-            unsyncedEntries.forEach(change -> change.accept(durable));
-            unsyncedEntries.clear();
-          });
+      perform(outcomeOf(Operation.SYNC_DIRECTORY, ""), MemoryDisk.this::settleEntries);
     }
 
     @Override

@@ -12,9 +12,15 @@ final class MemoryFile {
   @SuppressWarnings("ArrayRecordComponent") // Private, and never compared.
   private record Write(int position, byte[] bytes) {}
 
+  final long identity;
+
   private Contents visible = new Contents();
   private final Contents durable = new Contents();
   private final List<Write> unsynced = new ArrayList<>();
+
+  MemoryFile(long identity) {
+    this.identity = identity;
+  }
 
   int size() {
     return visible.size;
@@ -68,6 +74,20 @@ final class MemoryFile {
       if (random.nextInt(4) != 0) {
         durable.apply(write, Math.max(from, 0), Math.min(from + sector, length));
       }
+    }
+  }
+
+  /** What was not synced is made durable first, so that no later sync undoes the damage. */
+  void overwrite(int position, byte[] bytes) {
+    write(position, ByteBuffer.wrap(bytes));
+    sync();
+  }
+
+  void truncate(int size) {
+    sync();
+    for (Contents contents : List.of(visible, durable)) {
+      contents.size = Math.min(size, contents.size);
+      contents.bytes = Arrays.copyOf(contents.bytes, contents.size);
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.synod.journal.internal.log;
 
 import dev.synod.journal.internal.disk.Bytes;
+import dev.synod.journal.internal.disk.Contents;
 import dev.synod.journal.internal.disk.Disk;
 import dev.synod.journal.internal.disk.Encoder;
 import dev.synod.journal.internal.disk.FileHeader;
@@ -21,9 +22,9 @@ import org.slf4j.LoggerFactory;
  * {@link #commit} writes and syncs.
  *
  * <p>The index runs ahead of the disk, so reads commit first, and after any {@link IOException} the
- * journal must only be closed. The plugin sees to that.
+ * journal must only be reopened or closed. The plugin sees to that.
  */
-public final class Journal implements Closeable {
+public final class Journal implements Contents<Journal> {
   private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
 
   /** A frame this large gains nothing from more company. */
@@ -39,7 +40,9 @@ public final class Journal implements Closeable {
     void accept(long sequenceNr, ByteBuffer bytes);
   }
 
+  private final Disk disk;
   private final Segments.Limits limits;
+  private final LongSupplier salts;
   private final Segments segments;
   private final Index index;
   private final FrameBuilder frame;
@@ -48,7 +51,9 @@ public final class Journal implements Closeable {
   private boolean spaceFreed;
 
   private Journal(Disk disk, Segments.Limits limits, LongSupplier salts, Recovery recovery) {
+    this.disk = disk;
     this.limits = limits;
+    this.salts = salts;
     this.segments = new Segments(disk, limits, salts, recovery);
     this.index = recovery.index();
     this.frame = new FrameBuilder(disk);
@@ -61,10 +66,18 @@ public final class Journal implements Closeable {
    */
   public static Journal open(Disk disk, Segments.Limits limits, LongSupplier salts)
       throws IOException {
+    return open(disk, limits, salts, 0);
+  }
+
+  private static Journal open(Disk disk, Segments.Limits limits, LongSupplier salts, long synced)
+      throws IOException {
     var recovery = new Recovery(disk);
     Closeable files = recovery;
     try {
       recovery.run();
+      if (recovery.nextFrame() <= synced) {
+        throw disk.damaged(Manifest.NAME, 0, "frame " + synced + " was synced, and has gone");
+      }
       makeDurable(disk, recovery);
       var journal = new Journal(disk, limits, salts, recovery);
       files = journal;
@@ -165,7 +178,8 @@ public final class Journal implements Closeable {
     }
     Segment active = segments.active();
     active.prepareFor(frame.layoutIn(active).size(), limits.segmentSize());
-    active.append(frame.finish(active, nextFrame++));
+    active.append(frame.finish(active, nextFrame));
+    nextFrame++;
     if (spaceFreed || segments.needsAnother()) {
       rearrange();
     }
@@ -225,6 +239,21 @@ public final class Journal implements Closeable {
       ByteBuffer record = location.segment.read(location);
       reader.accept(RecordHeader.read(record).sequenceNr(), record);
     }
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return index.histories().isEmpty();
+  }
+
+  @Override
+  public void checkInPlace() throws IOException {
+    segments.checkInPlace();
+  }
+
+  @Override
+  public Journal reopen() throws IOException {
+    return open(disk, limits, salts, nextFrame - 1);
   }
 
   /** Drops whatever has not been committed. */

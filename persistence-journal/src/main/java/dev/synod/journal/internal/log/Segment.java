@@ -22,14 +22,12 @@ public final class Segment implements Closeable {
   private static final int SMALLEST_PREPARATION = 64 << 10;
   private static final int LARGEST_PREPARATION = 1 << 20;
 
-  /** Past this size, writing a frame's space twice costs as much as the sync that it saves. */
-  private static final int LARGEST_FRAME_WORTH_PREPARING = 64 << 10;
-
   private final Disk disk;
   private final Disk.File file;
   private final Manifest.Listing listing;
   private final SegmentFormat format;
   private final Queue<Location> records = new ArrayDeque<>();
+  private long identity;
   private long fileSize;
   private long prepared;
   private long preparedBeforeLastFrame;
@@ -50,6 +48,7 @@ public final class Segment implements Closeable {
     var segment = new Segment(disk, disk.open(name(listing.fileNumber())), listing);
     segment.prepared = prepared;
     try {
+      segment.identity = disk.identity(segment.name());
       segment.fileSize = segment.file.size();
       return segment;
     } catch (IOException e) {
@@ -147,7 +146,7 @@ public final class Segment implements Closeable {
    */
   void prepareFor(int frameBytes, long fullSize) throws IOException {
     long needed = end + frameBytes + block();
-    if (needed <= prepared || frameBytes > LARGEST_FRAME_WORTH_PREPARING) {
+    if (needed <= prepared) {
       return;
     }
     long step = Math.min(Math.max(prepared, SMALLEST_PREPARATION), LARGEST_PREPARATION);
@@ -203,6 +202,16 @@ public final class Segment implements Closeable {
       throw damaged(record.frame.offset + record.position, "a record fails its checksum");
     }
     return bytes;
+  }
+
+  /** An open file takes writes and syncs even after it has lost its name. */
+  void checkInPlace() throws IOException {
+    if (disk.identity(name()) != identity) {
+      throw damaged(0, "the file has been deleted or replaced");
+    }
+    if (file.size() < fileSize) {
+      throw damaged(file.size(), "the file has been cut short");
+    }
   }
 
   StorageException.Damaged damaged(long offset, String problem) {

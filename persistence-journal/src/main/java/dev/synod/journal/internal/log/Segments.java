@@ -122,6 +122,15 @@ public final class Segments implements Closeable {
     }
   }
 
+  void checkInPlace() throws IOException {
+    if (disk.identity(Manifest.NAME) == Disk.ABSENT) {
+      throw disk.damaged(Manifest.NAME, 0, "the file is missing");
+    }
+    for (Segment segment : listed) {
+      segment.checkInPlace();
+    }
+  }
+
   void writeManifest() throws IOException {
     Manifest.write(disk, listed.stream().map(Segment::listing).toList());
   }

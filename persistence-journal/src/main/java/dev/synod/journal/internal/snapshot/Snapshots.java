@@ -1,11 +1,15 @@
 package dev.synod.journal.internal.snapshot;
 
+import dev.synod.journal.StorageException;
 import dev.synod.journal.internal.FailStop;
 import dev.synod.journal.internal.RequestFailure;
+import dev.synod.journal.internal.disk.Contents;
 import dev.synod.journal.internal.disk.Disk;
 import dev.synod.journal.internal.disk.FileHeader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.Optional;
@@ -16,7 +20,8 @@ import org.apache.pekko.persistence.SnapshotSelectionCriteria;
  * Snapshots, one to a file. An {@link IOException} leaves the directory in doubt, and {@link
  * FailStop} then ends its use. What concerns one snapshot only is a {@link RequestFailure}.
  */
-public final class Snapshots {
+public final class Snapshots implements Contents<Snapshots> {
+  private static final int CHECKED_AT_ONCE = 64;
 
   /** A snapshot that passed its checks. */
   @SuppressWarnings("ArrayRecordComponent")
@@ -26,8 +31,12 @@ public final class Snapshots {
   private final Disk disk;
   private final NavigableSet<String> names = new TreeSet<>();
 
-  private Snapshots(Disk disk) {
+  private final long directory;
+  private String lastChecked = "";
+
+  private Snapshots(Disk disk) throws IOException {
     this.disk = disk;
+    directory = disk.identity(Disk.DIRECTORY);
   }
 
   /** Opens a locked directory, which may be empty. */
@@ -64,6 +73,8 @@ public final class Snapshots {
         }
       }
       return Optional.empty();
+    } catch (NoSuchFileException e) {
+      throw new RequestFailure(missing(Path.of(e.getFile()).getFileName().toString()));
     } catch (IOException e) {
       throw new RequestFailure(e);
     }
@@ -74,14 +85,47 @@ public final class Snapshots {
     int before = names.size();
     for (String name : List.copyOf(inSequenceRange(persistenceId, criteria))) {
       if (anyTime || inTimeRange(SnapshotFile.read(disk, name), criteria)) {
-        disk.delete(name);
+        // A deletion that fails may yet have landed, and must not pass for a file that vanished.
         names.remove(name);
+        disk.delete(name);
       }
     }
     if (names.size() < before) {
       disk.syncDirectory();
     }
   }
+
+  @Override
+  public boolean isEmpty() {
+    return names.isEmpty();
+  }
+
+  /** There may be thousands of files, so each call takes the next few. */
+  @Override
+  public void checkInPlace() throws IOException {
+    if (disk.identity(Disk.DIRECTORY) != directory) {
+      throw disk.damaged(Disk.DIRECTORY, 0, "the directory has been deleted or replaced");
+    }
+    List<String> next = names.tailSet(lastChecked, false).stream().limit(CHECKED_AT_ONCE).toList();
+    for (String name : next) {
+      if (disk.identity(name) == Disk.ABSENT) {
+        throw missing(name);
+      }
+    }
+    lastChecked = next.size() < CHECKED_AT_ONCE ? "" : next.get(CHECKED_AT_ONCE - 1);
+  }
+
+  private StorageException.Damaged missing(String name) {
+    return disk.damaged(name, 0, "the file is missing");
+  }
+
+  @Override
+  public Snapshots reopen() throws IOException {
+    return open(disk);
+  }
+
+  @Override
+  public void close() {}
 
   private NavigableSet<String> inSequenceRange(
       String persistenceId, SnapshotSelectionCriteria criteria) {

@@ -8,8 +8,10 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import dev.synod.journal.Fixtures;
 import dev.synod.journal.StorageException;
 import dev.synod.journal.internal.disk.Bytes;
+import dev.synod.journal.internal.disk.Faults;
 import dev.synod.journal.internal.disk.MemoryDisk;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -28,8 +30,8 @@ class LastFrameTest {
   enum Ground {
     PREPARED(16 << 10, 0, 1600),
     RECYCLED(16 << 10, 100, 1600),
-    /** A large frame lengthens the file by itself. */
-    END_OF_FILE(96 << 10, 0, 70_000);
+    /** More than had been prepared. */
+    LENGTHENED(96 << 10, 0, 70_000);
 
     final int segmentSize;
     final int earlierFrames;
@@ -65,9 +67,6 @@ class LastFrameTest {
         }
       }
       assertOpensWithoutTheFrame(torn);
-    }
-    for (int size = Math.max(before.length, start); size < end; size += SECTOR) {
-      assertOpensWithoutTheFrame(Arrays.copyOf(after, size));
     }
   }
 
@@ -122,11 +121,11 @@ class LastFrameTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"PREPARED", "RECYCLED"})
+  @EnumSource
   void zeroedSectorsAndALostEndAreDamage(Ground under) throws IOException {
     writeLastFrame(under);
     for (int from = start; from < end; from += SECTOR) {
-      for (int to = from + SECTOR; to <= end; to += SECTOR) {
+      for (int to : List.of(from + SECTOR, Math.min(from + 2 * SECTOR, end), end)) {
         byte[] zeroed = after.clone();
         Arrays.fill(zeroed, from, to, (byte) 0);
         Fixtures.replace(disk, file, zeroed);
@@ -150,16 +149,27 @@ class LastFrameTest {
       Segment last = lastSegment();
       file = last.name();
       start = (int) last.end();
-      before = Fixtures.read(disk, file);
+      disk.setFaults(this::keepWhatIsOverwritten);
       store(journal, "last", "x".repeat(under.eventSize));
+      disk.setFaults(Faults.NONE);
     }
     assertThat(lastSegment().name()).as("the frame's segment is not full").isEqualTo(file);
     end = (int) lastSegment().end();
     after = Fixtures.read(disk, file);
-    assertThat(end > before.length).isEqualTo(under == Ground.END_OF_FILE);
     assertThat(Bytes.areZeros(ByteBuffer.wrap(before), start + Stamp.BYTES, start + SECTOR))
         .as("blank beneath")
         .isEqualTo(under != Ground.RECYCLED);
+  }
+
+  private Faults.Outcome keepWhatIsOverwritten(Faults.Operation operation, String name) {
+    try {
+      if (operation == Faults.Operation.WRITE) {
+        before = Fixtures.read(disk, name);
+      }
+      return Faults.Outcome.SUCCEED;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private Segment lastSegment() throws IOException {
@@ -173,10 +183,10 @@ class LastFrameTest {
     return Journal.open(disk.mount(), new Segments.Limits(ground.segmentSize, 2), random::nextLong);
   }
 
-  /** Gives one of the frame's sectors its older contents, or zeros past the older end. */
+  /** Gives one of the frame's sectors its older contents. */
   private void revert(byte[] bytes, byte[] older, int sector) {
     int at = start + sector * SECTOR;
-    System.arraycopy(Arrays.copyOf(older, bytes.length), at, bytes, at, SECTOR);
+    System.arraycopy(older, at, bytes, at, SECTOR);
   }
 
   private void assertOpensWithoutTheFrame(byte[] contents) throws IOException {

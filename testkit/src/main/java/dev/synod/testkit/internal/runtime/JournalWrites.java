@@ -39,6 +39,19 @@ final class JournalWrites {
     return true;
   }
 
+  boolean damageLastFrame(MemoryDisk disk, Damage how, Chance chance) {
+    if (frames.isEmpty()) {
+      return false;
+    }
+    Frame last = frames.get(frames.size() - 1);
+    int end = (int) last.position() + last.length();
+    if (disk.sizes().getOrDefault(last.file(), 0) < end) {
+      return false;
+    }
+    how.strike(disk, last.file(), (int) last.position(), end, chance);
+    return true;
+  }
+
   private void synced(Frame frame) {
     if (frame.position() == 0
         || (!frames.isEmpty() && !frames.get(0).file().equals(frame.file()))) {
@@ -88,6 +101,22 @@ final class JournalWrites {
     @Override
     public void delete(String name) throws IOException {
       disk.delete(name);
+    }
+
+    @Override
+    public long identity(String name) throws IOException {
+      return disk.identity(name);
+    }
+
+    @Override
+    public long fingerprint() throws IOException {
+      return disk.fingerprint();
+    }
+
+    @Override
+    public void moveAside(String folder, String staying) throws IOException {
+      forget();
+      disk.moveAside(folder, staying);
     }
 
     @Override

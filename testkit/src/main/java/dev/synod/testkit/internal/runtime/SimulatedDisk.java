@@ -19,13 +19,13 @@ import java.util.function.Consumer;
 
 /** A process's data directory, with the journal's files and the snapshots, and its faults. */
 public final class SimulatedDisk {
-  private static final String JOURNAL = "journal";
-  private static final String SNAPSHOTS = "snapshots";
+  public static final String JOURNAL = "journal";
+  public static final String SNAPSHOTS = "snapshots";
   private static final List<Outcome> ERRORS =
       List.of(Outcome.FAIL, Outcome.FAIL_YET_LAND, Outcome.FAIL_AND_FORGET);
 
   /** The contents of each file of each directory. */
-  public record Backup(Map<String, Map<String, byte[]>> directories) {}
+  public record Backup(Map<String, Map<String, byte[]>> directories, long fingerprint) {}
 
   private final Simulation simulation;
   private final String process;
@@ -41,6 +41,7 @@ public final class SimulatedDisk {
   private int operationsUntilPowerCut;
   private boolean full;
   private boolean mayHaveFailed;
+  private boolean damaged;
 
   SimulatedDisk(
       Simulation simulation, String process, Consumer<Crash> crash, BooleanSupplier inUse) {
@@ -94,12 +95,17 @@ public final class SimulatedDisk {
     return mayHaveFailed ? List.of() : unsynced.atRisk();
   }
 
+  /** Whether any of its files, past or present, has been damaged. */
+  public boolean wasDamaged() {
+    return damaged;
+  }
+
   public long bytesUsed() {
     return directories.values().stream().mapToLong(MemoryDisk::bytesUsed).sum();
   }
 
   public void wipe() {
-    erase();
+    erase(MemoryDisk::wipe);
     note("disk wiped");
   }
 
@@ -107,14 +113,26 @@ public final class SimulatedDisk {
   public Backup backUp() {
     Map<String, Map<String, byte[]>> copy = new TreeMap<>();
     withoutFaults((name, disk) -> copy.put(name, readAll(disk)));
-    return new Backup(copy);
+    return new Backup(copy, directory(JOURNAL).fingerprint());
   }
 
+  /** Puts the files back one by one, so that they are others than before. */
   public void restore(Backup backup) {
-    erase();
+    erase(MemoryDisk::wipe);
+    write(backup);
+    note("old copy restored");
+  }
+
+  /** Turns the whole volume back, which no file shows. */
+  public void rollBack(Backup backup) {
+    erase(files -> files.rollBack(backup.fingerprint()));
+    write(backup);
+    note("volume rolled back");
+  }
+
+  private void write(Backup backup) {
     withoutFaults(
         (name, disk) -> writeAll(disk, backup.directories().getOrDefault(name, Map.of())));
-    note("old copy restored");
   }
 
   /** Flips a bit in a synced journal frame, often the last. False if there is none yet. */
@@ -122,9 +140,51 @@ public final class SimulatedDisk {
     requireUnused();
     boolean flipped = journalWrites.flipBit(directory(JOURNAL), chance);
     if (flipped) {
+      damaged = true;
       note("bit flipped");
     }
     return flipped;
+  }
+
+  /** The process may be up, as for all damage below. False if there is no frame yet. */
+  public boolean damageLastFrame(Damage how) {
+    boolean struck = journalWrites.damageLastFrame(directory(JOURNAL), how, chance);
+    if (struck) {
+      noteDamage("last frame: " + how.label());
+    }
+    return struck;
+  }
+
+  /** The files of one directory that are not empty. */
+  public List<String> files(String directory) {
+    return directory(directory).sizes().entrySet().stream()
+        .filter(file -> file.getValue() > 0)
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  public void damage(String directory, String file, Damage how) {
+    MemoryDisk files = directory(directory);
+    how.strike(files, file, 0, Objects.requireNonNull(files.sizes().get(file), file), chance);
+    noteDamage(directory + " file: " + how.label());
+  }
+
+  /** Deletes a whole directory. */
+  public void vanish(String directory) {
+    directory(directory).vanish();
+    noteDamage(directory + " directory deleted");
+  }
+
+  /** The names of the files that the process has set aside. */
+  public List<String> setAside() {
+    return directories.values().stream()
+        .flatMap(files -> files.movedAside().keySet().stream())
+        .toList();
+  }
+
+  private void noteDamage(String what) {
+    damaged = true;
+    note(what);
   }
 
   Disk mount(String directory) {
@@ -238,9 +298,9 @@ public final class SimulatedDisk {
     disk.syncDirectory();
   }
 
-  private void erase() {
+  private void erase(Consumer<MemoryDisk> how) {
     requireUnused();
-    directories.values().forEach(MemoryDisk::wipe);
+    directories.values().forEach(how);
     journalWrites.forget();
     unsynced.lost();
   }
