@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.stream.LongStream;
+import java.util.zip.CRC32C;
 import org.apache.pekko.util.ByteString;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -268,8 +269,7 @@ class SnapshotTransferTest extends LayerTest<SnapshotTransfer.Input> {
     var checksum = new CRC32C();
     checksum.update(bytes);
     var summary = new Snapshot.Summary(1, 1, new Digest(0, 0), false, (int) checksum.getValue());
-    return Snapshot.header(slot, VOTERS, summary)
-        .withBytes(ByteString.fromArray(bytes));
+    return Snapshot.header(slot, VOTERS, summary).withBytes(ByteString.fromArray(bytes));
   }
 
   private static AskChunk ask(Snapshot snapshot, long offset, int length) {
