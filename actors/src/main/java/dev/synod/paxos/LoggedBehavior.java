@@ -1,6 +1,7 @@
 package dev.synod.paxos;
 
 import com.typesafe.config.Config;
+import dev.synod.internal.MissingDataException;
 import java.util.Optional;
 import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
@@ -51,7 +52,7 @@ public abstract class LoggedBehavior<C, E, S extends StoredState>
     // Only in a replay is Pekko's number always that of the event in hand.
     long preceding = recovered ? before.events() : lastSequenceNumber(context) - 1;
     if (before.events() != preceding) {
-      throw new IllegalStateException(
+      throw new MissingDataException(
           "Events are missing from %s: its snapshot and journal hold %d of the first %d"
               .formatted(storage.persistenceId(), before.events(), preceding));
     }
@@ -80,7 +81,7 @@ public abstract class LoggedBehavior<C, E, S extends StoredState>
     // Pekko replays over a gap without complaint, and a voter that forgets is unsafe.
     long written = lastSequenceNumber(context);
     if (state.events() != written) {
-      throw new IllegalStateException(
+      throw new MissingDataException(
           "Events are missing from %s: %d were written, but its snapshot and journal hold %d"
               .formatted(storage.persistenceId(), written, state.events()));
     }

@@ -1,5 +1,6 @@
 package dev.synod.internal.log;
 
+import dev.synod.internal.MissingDataException;
 import dev.synod.internal.Tuning;
 import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Batch;
@@ -250,7 +251,7 @@ public final class OrderedLog {
   private Behavior<Input> finishRecovery() {
     if (!recovered && recovery != null && tail.hasSnapshot()) {
       if (tail.floor() < recovery.floor()) {
-        throw new IllegalStateException(
+        throw new MissingDataException(
             "A machine snapshot is missing: the log starts after slot %d, the snapshot ends at slot %d"
                 .formatted(recovery.floor(), tail.floor()));
       }

@@ -3,6 +3,7 @@ package dev.synod.internal.node;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Network;
 import dev.synod.internal.storage.Plugins;
+import dev.synod.internal.storage.Volume;
 import dev.synod.paxos.Message;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
@@ -22,6 +23,7 @@ public record Environment(
     Network network,
     Codec codec,
     Plugins plugins,
+    Volume volume,
     Dispatchers dispatchers,
     Executor callbacks,
     Runnable pause,

@@ -81,8 +81,8 @@ public final class Node {
       decided.host(decisions.replica());
       leased.host(leases.replica(settings.nodeId().get()));
       guardian.spawn(
-          Restarter.of(
-              () -> Voter.create(node, router, decisions, leaving), node.controlDispatcher()));
+          StorageGuard.create(
+              node, this::statusOf, () -> Voter.create(node, router, decisions, leaving)));
     } else {
       decisions.close(
           "A client keeps no record of decisions. Call decide, or call decision on a voter.");

@@ -126,8 +126,8 @@ final class Stack {
     runMachine();
     return Behaviors.receive(Input.class)
         .onMessage(RunMachine.class, request -> runMachine())
-        .onMessage(KeeperFailed.class, failed -> fail(Restarter.describe(failed.cause())))
-        .onSignal(Terminated.class, ended -> fail(Restarter.describe(ended)))
+        .onMessage(KeeperFailed.class, this::uponKeeperFailed)
+        .onSignal(Terminated.class, this::uponTerminated)
         .onSignal(PostStop.class, this::uponStop)
         .build();
   }
@@ -151,8 +151,13 @@ final class Stack {
     return Behaviors.same();
   }
 
-  private Behavior<Input> fail(String reason) {
-    Restarter.report(node.monitor(), group.name, reason);
+  private Behavior<Input> uponKeeperFailed(KeeperFailed failed) {
+    Restarter.report(node.monitor(), group.name, failed.cause());
+    return Behaviors.stopped();
+  }
+
+  private Behavior<Input> uponTerminated(Terminated ended) {
+    Restarter.report(node.monitor(), group.name, ended);
     return Behaviors.stopped();
   }
 

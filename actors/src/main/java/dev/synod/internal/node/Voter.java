@@ -237,7 +237,7 @@ final class Voter extends AbstractBehavior<Voter.Input> {
   }
 
   private Behavior<Input> uponTerminated(Terminated ended) {
-    Restarter.report(node.monitor(), MEMBERSHIP, Restarter.describe(ended));
+    Restarter.report(node.monitor(), MEMBERSHIP, ended);
     return Behaviors.stopped();
   }
 

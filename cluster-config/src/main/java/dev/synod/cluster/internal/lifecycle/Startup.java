@@ -58,6 +58,7 @@ public final class Startup {
                 link,
                 new Codec(system),
                 settings.plugins(),
+                OwnVolume.of(classic, settings),
                 new Environment.Dispatchers(
                     "synod.dispatcher", CONTROL_DISPATCHER, "synod.machine-dispatcher"),
                 CALLBACKS,
@@ -124,7 +125,7 @@ public final class Startup {
       LOG.warn("{}: {}", key, mismatch);
     }
     if (directory.isPresent()) {
-      StorageProbe.open(system, settings.plugins(), directory.get());
+      StorageProbe.open(system, settings, directory.get());
       if (firstStart) {
         directory.get().claim(id);
       }

@@ -4,6 +4,7 @@ import dev.synod.internal.membership.NodeSettings;
 import dev.synod.internal.node.Environment;
 import dev.synod.internal.node.Node;
 import dev.synod.internal.storage.Plugins;
+import dev.synod.journal.internal.Directories;
 import dev.synod.status.NodeStatus;
 import dev.synod.testkit.internal.runtime.Incarnation;
 import dev.synod.testkit.internal.runtime.Lane;
@@ -93,6 +94,14 @@ public final class SimulatedNode {
     cluster.properties.forgetDisk(name());
   }
 
+  private void settingAside() {
+    if (!process.disk().wasDamaged()) {
+      cluster.violate("%s sets aside files that nothing has damaged", name());
+    }
+    cluster.count("damaged files set aside");
+    cluster.properties.forgetDisk(name());
+  }
+
   private Environment environment(Incarnation home, Running running) {
     return new Environment(
         home::nanoTime,
@@ -100,6 +109,12 @@ public final class SimulatedNode {
         (to, envelope) -> cluster.send(home, to, envelope),
         cluster.codec,
         new Plugins(home.journalPluginId(), home.snapshotPluginId(), home.pluginConfig()),
+        new ObservedVolume(
+            new Directories(
+                cluster.simulation.host().system().classicSystem(),
+                home.journalPluginId(),
+                home.snapshotPluginId()),
+            this::settingAside),
         new Environment.Dispatchers(
             Lane.PROTOCOL.dispatcherId(),
             Lane.DETECTOR.dispatcherId(),
