@@ -111,7 +111,8 @@ class ReplicaChecksTest {
     CompletableFuture<Long> call = ask(a, new Unruly.Overflow());
     await("a to be stuck", () -> problem(a).contains("synod machines skip"));
     String slot =
-        problem(a).replaceAll(".* synod machines skip --slot (\\d+) -- '-odd name'", "$1");
+        problem(a)
+            .replaceAll(".* synod machines skip --slot (\\d+) --command 0 -- '-odd name'", "$1");
 
     run(0, "machines", "skip", "--slot", slot, "--", Unruly.NAME);
 

@@ -192,7 +192,11 @@ final class Deployment {
   }
 
   CompletableFuture<Done> skip(long slot) {
-    return call("a", node -> node.skipCommand(MACHINE, slot, PATIENCE));
+    return skip(slot, 0);
+  }
+
+  CompletableFuture<Done> skip(long slot, int command) {
+    return call("a", node -> node.skipCommand(MACHINE, slot, command, PATIENCE));
   }
 
   CompletableFuture<Done> repair(String source) {

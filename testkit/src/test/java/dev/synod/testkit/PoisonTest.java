@@ -180,6 +180,29 @@ class PoisonTest {
   }
 
   @Test
+  void aLateOrderDoesNotSkipTheNextStuckCommandOfItsSlot() {
+    story.crash("c");
+    story.deposit("a", 0);
+    var calls =
+        story.await(
+            story.call(
+                "a",
+                node ->
+                    CompletableFuture.completedFuture(
+                        Stream.of(Till.OVERFLOW, new Deposit(1), Till.HOARD)
+                            .map(command -> story.till("a", node).ask(command, ofSeconds(60)))
+                            .toList())));
+    story.awaitProblem("--command 0", "a", "b");
+    long slot = stuckSlot("a");
+    story.await(story.skip(slot, 0));
+    story.awaitProblem("--slot " + slot + " --command 2", "a", "b");
+    story.run(ofSeconds(1));
+    assertThat(story.failureOf(story.skip(slot, 0))).hasMessageContaining("stuck at command 2");
+    story.await(story.skip(slot, 2));
+    assertThat(story.await(calls.get(1).toCompletableFuture())).isEqualTo(101);
+  }
+
+  @Test
   void aCommandThatOneReplicaHasAppliedIsNotSkippedEvenByAnOperator() {
     story.roll(Till.WithVouchers::new, "a");
     story.await(story.ask("a", new Voucher()));

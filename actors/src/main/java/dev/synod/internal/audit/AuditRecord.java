@@ -10,8 +10,9 @@ public sealed interface AuditRecord extends Encoded {
    * The replica of this voter has started, and can run this version of the machine.
    *
    * @param replaces the incarnation that the log lists for the voter, or 0. A late one is void.
+   * @param code a hash of the machine's class files
    */
-  record Announce(ProcessId voter, long incarnation, int version, long replaces)
+  record Announce(ProcessId voter, long incarnation, int version, long replaces, long code)
       implements AuditRecord {}
 
   /** This voter has long been up without the machine, so nothing should wait for its replica. */
@@ -65,8 +66,8 @@ public sealed interface AuditRecord extends Encoded {
     long request();
   }
 
-  /** Skips the command at which replicas are stuck in that slot. */
-  record Skip(String replyTo, long request, long slot) implements Order {}
+  /** Skips the command at which replicas are stuck, if it is the one at that position. */
+  record Skip(String replyTo, long request, Position position) implements Order {}
 
   /** Makes the state of that voter's replica the state of all. */
   record Repair(String replyTo, long request, String source) implements Order {}

@@ -115,9 +115,14 @@ public record AuditState(
           ? Optional.empty()
           : Optional.of("that voter does not run it. These do: " + voters());
     }
-    long slot = ((Skip) order).slot();
+    Position position = ((Skip) order).position();
+    long slot = position.slot();
     if (stalls.reached().slot() == slot && !stalls.open().isEmpty()) {
-      return Optional.empty();
+      return stalls.reached().equals(position)
+          ? Optional.empty()
+          : Optional.of(
+              "the replicas are stuck at command %d of that slot. Read the problem again, and give its --command."
+                  .formatted(stalls.reached().command()));
     }
     boolean someAreStuck =
         stalls.latest().stream().anyMatch(stuck -> stuck.position().slot() == slot);

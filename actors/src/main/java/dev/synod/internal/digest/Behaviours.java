@@ -5,6 +5,7 @@ import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.Arrays;
+import java.util.Calendar;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Date;
@@ -12,6 +13,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Set;
@@ -55,7 +57,7 @@ final class Behaviours {
     ZoneId copyZone = zoneOf(copy);
     return zone == null || copyZone == null || zone.equals(copyZone)
         ? null
-        : " was in the time zone %s, and came back in %s. Keep an Instant, and the zone beside it."
+        : " was in the time zone %s, and came back in %s. Use ZoneOffset.UTC, or keep an Instant and the zone beside it."
             .formatted(zone, copyZone);
   }
 
@@ -77,6 +79,9 @@ final class Behaviours {
           : " came back without its comparator, so it sorts in another order. Make what it sorts"
               + " Comparable, or sort it anew in the constructor of the class that holds it.";
     }
+    if (isInAccessOrder(original) && !isInAccessOrder(copy)) {
+      return " was a map in access order, and came back in insertion order. Use insertion order, and remove and put a key in apply to make it the newest.";
+    }
     if (original.getClass() == copy.getClass()) {
       return null;
     }
@@ -95,6 +100,42 @@ final class Behaviours {
       return became(original, copy, "allows duplicates", "Declare the field as Set");
     }
     return null;
+  }
+
+  /** No method tells, so it reads the first key, sees whether that moves, and moves it back. */
+  private static boolean isInAccessOrder(Object collection) {
+    if (!(collection instanceof Map<?, ?> map)
+        || !(map instanceof LinkedHashMap
+            || map.getClass().getName().startsWith("java.util.Collections$"))) {
+      return false;
+    }
+    if (map.size() < 2) {
+      return map.getClass() == LinkedHashMap.class
+          && isInAccessOrder(twoKeysLike((LinkedHashMap<?, ?>) map));
+    }
+    if (!movesFirstKey(map)) {
+      return false;
+    }
+    for (int moved = 1; moved < map.size(); moved++) {
+      movesFirstKey(map);
+    }
+    return true;
+  }
+
+  @SuppressWarnings("ReturnValueIgnored")
+  private static boolean movesFirstKey(Map<?, ?> map) {
+    Object first = map.keySet().iterator().next();
+    map.get(first);
+    return !Objects.equals(map.keySet().iterator().next(), first);
+  }
+
+  @SuppressWarnings("unchecked") // It is emptied first.
+  private static Map<Integer, Integer> twoKeysLike(LinkedHashMap<?, ?> map) {
+    var clone = (Map<Integer, Integer>) map.clone();
+    clone.clear();
+    clone.put(0, 0);
+    clone.put(1, 1);
+    return clone;
   }
 
   private static String became(Object original, Object copy, String flaw, String remedy) {
@@ -183,7 +224,10 @@ final class Behaviours {
 
   private static @Nullable ZoneId zoneOf(Object time) {
     if (time instanceof ZonedDateTime zoned) {
-      return zoned.getZone().normalized();
+      return zoned.getZone();
+    }
+    if (time instanceof Calendar calendar) {
+      return calendar.getTimeZone().toZoneId();
     }
     return time instanceof OffsetDateTime offset ? offset.getOffset() : null;
   }

@@ -14,6 +14,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,15 +22,14 @@ import org.jspecify.annotations.Nullable;
 /** Walks an original and its copy side by side, up to the first difference. */
 @SuppressWarnings("ReferenceEquality") // Each class has one form, and MISSING is a marker.
 final class Comparison {
-  private record Level(
-      Pair pair, Object original, Object copy, Iterator<Pair> parts, boolean withinValue) {}
+  private record Level(Pair pair, Object original, Object copy, Iterator<Pair> parts) {}
 
   private final boolean ofState;
   private final Predicate<Fields> judgesItself;
   private final TreeWalk survey;
   private final List<Level> path = new ArrayList<>();
   private final Set<Object> visited = Collections.newSetFromMap(new IdentityHashMap<>(2));
-  private final Sharing sharing = new Sharing();
+
   private boolean excused;
 
   private Comparison(Object original, boolean ofState, Predicate<Fields> judgesItself) {
@@ -38,9 +38,49 @@ final class Comparison {
     survey = new TreeWalk(original);
   }
 
-  static Optional<String> ofStates(Object original, Object copy, Predicate<Fields> judgesItself) {
+  static Optional<String> ofStates(
+      Object original, Object copy, Predicate<Fields> judgesItself, Consumer<Aliases> aliases) {
     var comparison = new Comparison(original, true, judgesItself);
-    return comparison.walk(original, copy).or(() -> comparison.byDigests(original, copy));
+    return comparison
+        .ofValues(original, copy)
+        .or(() -> comparison.ofSharing(original, copy, aliases));
+  }
+
+  private Optional<String> ofValues(Object original, Object copy) {
+    visited.clear();
+    return walk(original, copy).or(() -> byDigests(original, copy));
+  }
+
+  /** Joins in the copy what is one object in the original, as a restore would. */
+  private Optional<String> ofSharing(Object original, Object copy, Consumer<Aliases> needed) {
+    var sharing = new Sharing(original, survey, Changeable::is);
+    Object example = sharing.example();
+    if (example == null) {
+      return Optional.empty();
+    }
+    long kept = new Sharing(copy, survey, Changeable::is).repeats();
+    if (kept == sharing.repeats() || (survey.cyclic() && kept > sharing.repeats())) {
+      return Optional.empty();
+    }
+    String obstacle;
+    try {
+      if (survey.cyclic()) {
+        obstacle = "Synod cannot join them in a state with a cycle of references";
+      } else {
+        Aliases aliases = Aliases.of(original, sharing);
+        var joining = new Joining(copy, aliases);
+        // What a class that judges itself leaves out of its bytes has no place in the copy.
+        if ((excused || joining.found().cardinality() == aliases.size())
+            && joining.hasHeld(survey)) {
+          needed.accept(aliases.only(joining.found()));
+          return ofValues(original, joining.state());
+        }
+        obstacle = "a constructor copies it";
+      }
+    } catch (Joining.Failure e) {
+      obstacle = String.valueOf(e.getMessage());
+    }
+    return Optional.of(Wording.name(original) + Wording.split(example, obstacle));
   }
 
   static Optional<String> ofCommands(Object original, Object copy) {
@@ -63,7 +103,7 @@ final class Comparison {
 
   private Optional<String> walk(Object original, Object copy) {
     for (Pair pair = new Pair(Role.WHOLE, null, original, copy); pair != null; pair = nextPair()) {
-      String fault = ofState ? behaviourLostIn(pair) : null;
+      String fault = ofState ? Behaviours.lostIn(pair) : null;
       if (fault == null) {
         fault = compare(pair, pair.original(), pair.copy());
         if (fault != null && excuse()) {
@@ -76,15 +116,6 @@ final class Comparison {
       }
     }
     return Optional.empty();
-  }
-
-  private @Nullable String behaviourLostIn(Pair pair) {
-    String lost = Behaviours.lostIn(pair);
-    return lost != null ? lost : sharing.lostIn(pair, isWithinValue());
-  }
-
-  private boolean isWithinValue() {
-    return !path.isEmpty() && path.get(path.size() - 1).withinValue();
   }
 
   private @Nullable Pair nextPair() {
@@ -152,11 +183,8 @@ final class Comparison {
 
   private @Nullable String descend(Pair pair, Object original, Object copy, Iterable<Pair> parts) {
     if (!survey.tangled() || visited.add(original)) {
-      boolean withinValue =
-          Forms.of(original) instanceof Fields fields
-              ? !fields.mutable() && !path.isEmpty()
-              : isWithinValue();
-      path.add(new Level(pair, original, copy, parts.iterator(), withinValue));
+
+      path.add(new Level(pair, original, copy, parts.iterator()));
     }
     return null;
   }

@@ -1,5 +1,6 @@
 package dev.synod.internal.digest;
 
+import java.lang.reflect.Field;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
@@ -115,11 +116,23 @@ sealed interface Form {
    * One field of a class.
    *
    * @param unused the exact hash of an instance of the declared class with only blank fields
+   * @param storedName a hash of the name under which it is serialized
+   * @param field absent if only a method gives the value
    */
-  record Property(String name, long salt, long unused, Function<Object, @Nullable Object> getter) {
+  record Property(
+      String name,
+      long salt,
+      long unused,
+      Function<Object, @Nullable Object> getter,
+      long storedName,
+      @Nullable Field field) {
     static Property of(String name, Class<?> declared, Function<Object, @Nullable Object> getter) {
       long unused = Mixing.pair(Mixing.text(declared.getSimpleName()), 0);
-      return new Property(name, Mixing.text(name), unused, getter);
+      return new Property(name, Mixing.text(name), unused, getter, Mixing.text(name), null);
+    }
+
+    Property in(Field holder, String storedAs) {
+      return new Property(name, salt, unused, getter, Mixing.text(storedAs), holder);
     }
   }
 }

@@ -102,6 +102,10 @@ final class Forms {
     return FORMS.get(value.getClass());
   }
 
+  static Form ofClass(Class<?> type) {
+    return FORMS.get(type);
+  }
+
   /** A heap iterates in an order that depends on its history. */
   private static Optional<Form> heap(Class<?> type) {
     return Classes.ancestor(type, ".*(Priority\\w*|Delay)Queue")

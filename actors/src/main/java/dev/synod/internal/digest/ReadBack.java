@@ -1,6 +1,7 @@
 package dev.synod.internal.digest;
 
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * Compares a value with the copy that was read from its bytes. A difference is a sentence that says
@@ -12,10 +13,10 @@ public final class ReadBack {
   /**
    * Finds what would make a replica that is restored from the copy act otherwise than one that
    * holds the original. If there is nothing, the two have the same {@link Digest#of(Object)
-   * digest}.
+   * digest}. It may change the copy, so that it shares what the original does.
    */
   public static Optional<String> difference(Object original, Object copy) {
-    return Comparison.ofStates(original, copy, fields -> false);
+    return Comparison.ofStates(original, copy, fields -> false, aliases -> {});
   }
 
   /**
@@ -23,10 +24,12 @@ public final class ReadBack {
    * with its {@code equals}. It goes with the digest that takes the same flag.
    *
    * @param ownSerializer whether the user's code writes the whole state
+   * @param aliases is given what must be stored beside the bytes, if anything must
    */
   public static Optional<String> stateDifference(
-      Object original, Object copy, boolean ownSerializer) {
-    return Comparison.ofStates(original, copy, fields -> fields.judgesItself(ownSerializer));
+      Object original, Object copy, boolean ownSerializer, Consumer<Aliases> aliases) {
+    return Comparison.ofStates(
+        original, copy, fields -> fields.judgesItself(ownSerializer), aliases);
   }
 
   /**

@@ -121,8 +121,7 @@ final class StoredFields {
 
   private boolean isIgnoredByJackson(Field field) {
     JsonProperty explicit = field.getAnnotation(JsonProperty.class);
-    String name =
-        explicit == null || explicit.value().isEmpty() ? field.getName() : explicit.value();
+    String name = storedName(field);
     JsonIgnoreType ignoredType = field.getType().getAnnotation(JsonIgnoreType.class);
     return isIgnored(field)
         || (explicit == null && accessorsOf(field).anyMatch(StoredFields::isIgnored))
@@ -131,6 +130,11 @@ final class StoredFields {
             .anyMatch(ignored -> List.of(ignored.value()).contains(name))
         || inherited(JsonIncludeProperties.class)
             .anyMatch(included -> !List.of(included.value()).contains(name));
+  }
+
+  private static String storedName(Field field) {
+    JsonProperty explicit = field.getAnnotation(JsonProperty.class);
+    return explicit == null || explicit.value().isEmpty() ? field.getName() : explicit.value();
   }
 
   private Stream<Method> accessorsOf(Field field) {
@@ -169,6 +173,6 @@ final class StoredFields {
             throw new IllegalStateException(e);
           }
         };
-    return Property.of(field.getName(), field.getType(), getter);
+    return Property.of(field.getName(), field.getType(), getter).in(field, storedName(field));
   }
 }

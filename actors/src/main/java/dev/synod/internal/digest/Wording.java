@@ -48,6 +48,11 @@ final class Wording {
         + " Declare its exact type, or annotate the declared type with @JsonTypeInfo.";
   }
 
+  static String split(Object example, String obstacle) {
+    return " holds a changeable object in two places, such as %s. It came back as two, and %s. Keep it in one place and refer to it by a key, or make it immutable."
+        .formatted(kind(example), obstacle);
+  }
+
   static String lost(@Nullable Object original) {
     return " was %s, and did not come back. Make the serializer keep every element."
         .formatted(brief(original));

@@ -2,6 +2,7 @@ package dev.synod.internal.node;
 
 import dev.synod.internal.audit.AuditRecord;
 import dev.synod.internal.audit.Ruling;
+import dev.synod.internal.membership.discovery.Contact;
 import dev.synod.internal.membership.discovery.Peers;
 import dev.synod.internal.membership.discovery.View;
 import dev.synod.internal.protocol.Batch;
@@ -12,6 +13,7 @@ import dev.synod.paxos.ProcessId;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.pekko.Done;
@@ -40,7 +42,10 @@ final class Orders {
 
   record Ruled(Ruling ruling) implements Input {}
 
-  private record Repeat(long request, int sent) implements Input {}
+  private record Repeat(long request, int sent, int waits) implements Input {}
+
+  /** For this many heartbeat intervals, a node that has just started waits to hear of a source. */
+  private static final int PATIENT_WAITS = 25;
 
   private final TimerScheduler<Input> timers;
   private final NodeContext node;
@@ -65,7 +70,7 @@ final class Orders {
 
   private Behavior<Input> uponGive(Give give) {
     open.put(give.order().request(), give);
-    return uponRepeat(new Repeat(give.order().request(), 0));
+    return uponRepeat(new Repeat(give.order().request(), 0, 0));
   }
 
   private Behavior<Input> uponRepeat(Repeat repeat) {
@@ -83,34 +88,62 @@ final class Orders {
                         && !give.machine().startsWith(InitChecks.BUILT_IN_PREFIX))
             .isPresent();
     long left = give.deadline() - peers.now();
+    Optional<ProcessId> source =
+        view.members().stream().filter(voter -> isSource(voter, give)).findFirst();
+    boolean sourceIsSilent = source.filter(voter -> !isUp(voter)).isPresent();
+    if (sourceIsSilent && (left <= 0 || (repeat.sent() == 0 && repeat.waits() >= PATIENT_WAITS))) {
+      return fail(
+          give,
+          repeat.sent() == 0 ? NotAppliedException::new : OutcomeUnknownException::new,
+          "that voter does not answer. Start it, or name another.");
+    }
     if (view.roster().isPresent() && !exists) {
       return fail(give, NotAppliedException::new, "there is no machine of that name");
     }
     if (left <= 0) {
       return repeat.sent() == 0
           ? fail(give, NotAppliedException::new, "no voter has answered")
-          : fail(give, OutcomeUnknownException::new, "no replica has answered");
+          : fail(
+              give,
+              OutcomeUnknownException::new,
+              source.isPresent() ? "its replica has not answered" : "no replica has answered");
     }
-    if (exists) {
+    boolean sends = exists && !sourceIsSilent;
+    if (sends) {
       Batch batch = Batch.control(node.calls().codec().encode(give.order()));
-      ProcessId voter = view.members().get(repeat.sent() % view.members().size());
+      // Through the source, or the others would give up their states for one that may never come.
+      ProcessId voter = source.orElse(view.members().get(repeat.sent() % view.members().size()));
       peers.send(
           voter, give.machine(), new Submit(view.self(), peers.settings().address(), batch, false));
     }
     Duration wait = Duration.ofNanos(Math.min(left, node.tuning().heartbeatInterval().toNanos()));
-    timers.startSingleTimer(new Repeat(repeat.request(), repeat.sent() + (exists ? 1 : 0)), wait);
+    timers.startSingleTimer(
+        new Repeat(repeat.request(), repeat.sent() + (sends ? 1 : 0), repeat.waits() + 1), wait);
     return Behaviors.same();
   }
 
   private Behavior<Input> uponRuling(Ruling ruling) {
-    Give give = open.remove(ruling.request());
+    Give give = open.get(ruling.request());
     if (give != null && ruling.refusal().isPresent()) {
       return fail(give, NotAppliedException::new, ruling.refusal().get());
     }
-    if (give != null) {
+    if (give != null
+        && (!(give.order() instanceof AuditRecord.Repair) || isSource(ruling.sender(), give))) {
+      open.remove(ruling.request());
       give.result().complete(Done.done());
     }
     return Behaviors.same();
+  }
+
+  private static boolean isSource(ProcessId voter, Give give) {
+    return give.order() instanceof AuditRecord.Repair repair
+        && repair.source().equals(voter.name());
+  }
+
+  private boolean isUp(ProcessId voter) {
+    View view = node.peers().view();
+    Contact contact = view.contacts().get(voter);
+    return voter.equals(view.self()) || (contact != null && node.peers().isRecent(contact));
   }
 
   private Behavior<Input> fail(Give give, Function<String, RuntimeException> kind, String why) {

@@ -79,6 +79,7 @@ final class Auditor implements Audit {
   private int digestsSinceSnapshot;
   private long lastCommands;
   private boolean replayJudged;
+  private boolean outOfPatience;
   private @Nullable Leaving leaving;
 
   Auditor(ReplicaHost host, AuditHost node, RunningMachine<?, ?, ?> machine, AuditActions replica) {
@@ -235,6 +236,7 @@ final class Auditor implements Audit {
         && !state().isDisputed()
         && digests.sinceLast() > START_PATIENCE_NANOS) {
       verdicts.judgeWithoutMajority();
+      outOfPatience = true;
     }
     quiet = true;
     unsettled = true;
@@ -288,7 +290,10 @@ final class Auditor implements Audit {
     } else if (isLeftOutOfDispute() && digests.sinceLast() > START_PATIENCE_NANOS) {
       owed.add(new Check(check, true));
     }
-    if (own != null && mayAnswer() && state().reports().of(host.self()).isEmpty()) {
+    if (own != null
+        && mayAnswer()
+        && !verdicts.isInDoubt()
+        && state().reports().of(host.self()).isEmpty()) {
       owed.add(new Report(host.self(), check, own, verdicts.isWitness(), verdicts.isCopy()));
     }
     if (follows() && !state().stalls().open().isEmpty()) {
@@ -387,6 +392,9 @@ final class Auditor implements Audit {
     }
     if (standing instanceof Healing healing) {
       return new Condition(Phase.STOPPED, version, explain.healing(healing));
+    }
+    if (outOfPatience && verdicts.isInDoubt()) {
+      return new Condition(Phase.STOPPED, version, explain.inDoubt(host.self()));
     }
     if (!mayAnswer() || verdicts.isRedoing() || (isUnchecked() && !state().isDisputed())) {
       return new Condition(Phase.STARTING, version, Condition.STARTING.reason());

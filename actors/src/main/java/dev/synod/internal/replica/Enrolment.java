@@ -3,14 +3,13 @@ package dev.synod.internal.replica;
 import dev.synod.internal.audit.AuditRecord.Announce;
 import dev.synod.internal.audit.AuditRecord.Stuck;
 import dev.synod.internal.audit.AuditState;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The incarnation under which a replica speaks in the log, and whether the log lists it yet. */
 final class Enrolment {
   private final ReplicaHost host;
+  private final long code;
   private long incarnation;
 
   /** Its announcement has come back, so it has checked all that was logged before its start. */
@@ -21,8 +20,9 @@ final class Enrolment {
    */
   private @Nullable Stuck claim;
 
-  Enrolment(ReplicaHost host) {
+  Enrolment(ReplicaHost host, long code) {
     this.host = host;
+    this.code = code;
     incarnation = newIncarnation();
   }
 
@@ -41,7 +41,11 @@ final class Enrolment {
         ? Optional.empty()
         : Optional.of(
             new Announce(
-                host.self(), incarnation, version, listed.map(Announce::incarnation).orElse(0L)));
+                host.self(),
+                incarnation,
+                version,
+                listed.map(Announce::incarnation).orElse(0L),
+                code));
   }
 
   void notice(AuditState state) {
@@ -53,12 +57,10 @@ final class Enrolment {
   }
 
   /** It is about to try the command again. Unless that is skipped, it does so as a new replica. */
-  void withdrawClaim(Map<Long, List<Stuck>> skipped) {
+  void withdrawClaim(Rewinds rewinds) {
     Stuck made = claim;
     claim = null;
-    if (made != null
-        && skipped.getOrDefault(made.position().slot(), List.of()).stream()
-            .noneMatch(gone -> gone.position().equals(made.position()))) {
+    if (made != null && !rewinds.isSkipped(made.position())) {
       incarnation = newIncarnation();
       announced = false;
     }

@@ -34,8 +34,8 @@ final class Explanations {
             ? "If one cannot say so,"
             : "It waits for %s: start any that is down. If that does not help,".formatted(silent);
     return cause
-        + "It is skipped once all replicas have failed at their first try. %s deploy code that can take it, or, if no caller was answered, run: synod machines skip --slot %d %s"
-            .formatted(firstRemedy, slot, machine);
+        + "It is skipped once all replicas have failed at their first try. %s deploy code that can take it, or, if no caller was answered, run: synod machines skip --slot %d --command %d %s"
+            .formatted(firstRemedy, slot, report.position().command(), machine);
   }
 
   String rewritten(long slot, int inForce) {
@@ -46,6 +46,11 @@ final class Explanations {
             : "To change what a machine does, raise its version() and keep the old behaviour for the old version.";
     return "This code arrives at another state at slot %d than the code that ran here before. Deploy that code again. %s"
         .formatted(slot, remedy);
+  }
+
+  String inDoubt(ProcessId self) {
+    return "The machine's classes have changed and its version has not, and the old code stopped before it had checked its last commands. So nothing shows that this code replays them as callers were told. Any voter that runs the old code checks them: start one, or wait for it. If there is none, and the change leaves what apply does as it was, run: synod machines repair --source %s %s"
+        .formatted(self, machine);
   }
 
   String misread(long slot) {

@@ -1,8 +1,7 @@
 package dev.synod.internal.replica;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.synod.internal.digest.Digest;
-import dev.synod.internal.digest.ReadBack;
+import dev.synod.internal.digest.Aliases;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Payload;
 import java.io.IOException;
@@ -103,18 +102,14 @@ final class JacksonEncoding implements StateEncoding {
   }
 
   @Override
-  public Digest readBack() {
+  public Verified readBack() {
     if (size <= BLOCK_BYTES) {
       ByteString bytes = blocks.stream().reduce(ByteString.emptyByteString(), ByteString::concat);
-      codec.checkReadsBack(state, new Payload(serializer.identifier(), manifest, bytes));
-      return codec.digest(state);
+      Aliases aliases =
+          codec.checkReadsBack(state, new Payload(serializer.identifier(), manifest, bytes));
+      return new Verified(codec.digest(state), aliases);
     }
-    Object copy = asSerializer(this::read);
-    Optional<String> difference = ReadBack.stateDifference(state, copy, false);
-    if (difference.isPresent()) {
-      throw new Unequal(state, difference.get());
-    }
-    return Digest.of(state, false, () -> copy);
+    return StateEncoding.verify(state, asSerializer(this::read), false, "");
   }
 
   private Object read() {

@@ -1,13 +1,11 @@
 package dev.synod.internal.replica;
 
 import dev.synod.internal.digest.Digest;
-import dev.synod.internal.digest.ReadBack;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.machine.StreamingStateMachine;
 import java.util.Iterator;
 import java.util.Objects;
-import java.util.Optional;
 import org.apache.pekko.util.ByteString;
 import org.apache.pekko.util.ByteStringBuilder;
 import org.jspecify.annotations.Nullable;
@@ -53,12 +51,8 @@ final class PiecewiseEncoding<S, P> implements StateEncoding {
   }
 
   @Override
-  public Digest readBack() {
-    Optional<String> difference = ReadBack.stateDifference(state, rebuilt, true);
-    if (difference.isPresent()) {
-      throw new Unequal(state, difference.get() + " Check pieces and addPiece, too.");
-    }
-    return Digest.of(state, true, () -> rebuilt);
+  public Verified readBack() {
+    return StateEncoding.verify(state, rebuilt, true, " Check pieces and addPiece, too.");
   }
 
   /** The digest that {@link #readBack} gives. Only a state that needs it is rebuilt. */

@@ -1,6 +1,7 @@
 package dev.synod.internal.replica;
 
 import dev.synod.internal.audit.AuditState;
+import dev.synod.internal.digest.Aliases;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.internal.snapshot.Snapshot;
@@ -125,6 +126,8 @@ final class Restorer {
         if (snapshot.summary().isEmpty()) {
           machine.restore(image.state());
         }
+      } else if (payload.manifest().equals(Snapshotter.ALIASES)) {
+        machine.restoreAliases(Aliases.from(payload.bytes()));
       } else if (snapshot.summary().orElseThrow().streamed()) {
         reserve.check(payload.bytes().size());
         machine.restorePiece(payload);

@@ -1,6 +1,6 @@
 package dev.synod.internal.replica;
 
-import dev.synod.internal.digest.Digest;
+import dev.synod.internal.digest.Aliases;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Payload;
 import org.apache.pekko.util.ByteString;
@@ -31,10 +31,10 @@ final class SerializerEncoding implements StateEncoding {
   }
 
   @Override
-  public Digest readBack() {
-    codec.checkReadsBack(state, payload);
+  public Verified readBack() {
+    Aliases aliases = codec.checkReadsBack(state, payload);
     // The digest may need the room for a copy of its own.
     payload = new Payload(0, "", ByteString.emptyByteString());
-    return codec.digest(state);
+    return new Verified(codec.digest(state), aliases);
   }
 }

@@ -2,7 +2,7 @@ package dev.synod.internal.replica;
 
 import dev.synod.internal.audit.AuditState;
 import dev.synod.internal.audit.Finding;
-import dev.synod.internal.digest.Digest;
+import dev.synod.internal.digest.Aliases;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.internal.snapshot.Snapshot;
@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 final class Snapshotter {
   /** The state follows the image, in frames of its own. */
   static final Payload STATE_FOLLOWS = new Payload(0, "", ByteString.emptyByteString());
+
+  /** The manifest of a last frame, for a state that has {@link Aliases}. */
+  static final String ALIASES = "synod.aliases";
 
   private final ReplicaHost host;
   private final RunningMachine<?, ?, ?> machine;
@@ -144,8 +147,11 @@ final class Snapshotter {
       while (writer.hasRoom()) {
         ByteString bytes = encoding.next();
         if (bytes == null) {
-          Digest whole = encoding.readBack();
-          Finding found = machine.finding(() -> whole);
+          StateEncoding.Verified verified = encoding.readBack();
+          if (!verified.aliases().isEmpty()) {
+            write(Frames.of(new Payload(0, ALIASES, verified.aliases().stored())));
+          }
+          Finding found = machine.finding(verified::digest);
           var summary =
               new Snapshot.Summary(
                   found.version(),

@@ -1,6 +1,10 @@
 package dev.synod.internal.replica;
 
+import dev.synod.internal.digest.Aliases;
 import dev.synod.internal.digest.Digest;
+import dev.synod.internal.digest.ReadBack;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.pekko.util.ByteString;
 import org.jspecify.annotations.Nullable;
 
@@ -16,8 +20,22 @@ interface StateEncoding {
     } while (skipped != null);
   }
 
-  /** After the last bytes: returns the state's digest, or throws if they do not read back equal. */
-  Digest readBack();
+  /** After the last bytes: throws if they do not read back equal. */
+  Verified readBack();
+
+  /** The state's digest, and what must be stored after its bytes. */
+  record Verified(Digest digest, Aliases aliases) {}
+
+  /** Compares the state with a copy that was read from its bytes. */
+  static Verified verify(Object state, Object copy, boolean ownSerializer, String advice) {
+    var aliases = new AtomicReference<>(Aliases.NONE);
+    Optional<String> difference =
+        ReadBack.stateDifference(state, copy, ownSerializer, aliases::set);
+    if (difference.isPresent()) {
+      throw new Unequal(state, difference.get() + advice);
+    }
+    return new Verified(Digest.of(state, ownSerializer, () -> copy), aliases.get());
+  }
 
   /** The bytes would restore another state than the one that they were made from. */
   final class Unequal extends RuntimeException {

@@ -7,7 +7,7 @@ import dev.synod.internal.audit.AuditRecord.Stuck;
 import dev.synod.internal.audit.AuditState;
 import dev.synod.internal.audit.Finding;
 import dev.synod.internal.audit.Reports;
-import dev.synod.internal.log.ReplicaReport;
+import dev.synod.internal.digest.Bytecode;
 import dev.synod.internal.replica.Standing.Following;
 import dev.synod.internal.replica.Standing.Healing;
 import dev.synod.internal.replica.Standing.Out;
@@ -16,11 +16,8 @@ import dev.synod.internal.replica.Standing.Stalled;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.paxos.Configuration;
 import dev.synod.paxos.ProcessId;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +31,6 @@ import org.slf4j.LoggerFactory;
 final class Verdicts {
   private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
   private static final Standing FOLLOWING = new Following();
-  private static final long NEVER = Long.MAX_VALUE;
 
   private final ReplicaHost host;
   private final RunningMachine<?, ?, ?> machine;
@@ -43,8 +39,8 @@ final class Verdicts {
   private final Enrolment enrolment;
   private final Supplier<@Nullable Finding> digest;
 
-  /** The commands that the log has taken back, by slot. */
-  private final NavigableMap<Long, List<Stuck>> skipped = new TreeMap<>();
+  private final Rewinds rewinds;
+  private final Authorship authorship;
 
   private AuditState state = AuditState.INITIAL;
   private Standing standing = FOLLOWING;
@@ -62,12 +58,6 @@ final class Verdicts {
   private boolean hasRestored;
   private boolean hasHealed;
 
-  /** Up to this slot it goes over the log again, and the digests that it meets are outdated. */
-  private long redoThrough;
-
-  /** A snapshot from this slot up to {@code redoThrough} holds a command that is now skipped. */
-  private long spoiltFrom = NEVER;
-
   Verdicts(
       ReplicaHost host,
       RunningMachine<?, ?, ?> machine,
@@ -79,7 +69,10 @@ final class Verdicts {
     this.replica = replica;
     this.explain = explain;
     this.digest = digest;
-    enrolment = new Enrolment(host);
+    long code = Bytecode.of(machine.codeClass());
+    enrolment = new Enrolment(host, code);
+    rewinds = new Rewinds(host.group(), replica);
+    authorship = new Authorship(host.self(), machine.codeVersion(), code);
   }
 
   AuditState state() {
@@ -125,7 +118,12 @@ final class Verdicts {
   }
 
   boolean isRedoing() {
-    return slot < redoThrough;
+    return slot < rewinds.redoThrough();
+  }
+
+  /** Whether it has replayed commands that other code answered, and that no check covers. */
+  boolean isInDoubt() {
+    return uncheckedThrough > 0 && authorship.isInDoubt();
   }
 
   /** Commands are about to be applied. Returns those of them that are skipped. */
@@ -134,7 +132,8 @@ final class Verdicts {
     if (!isAnnounced()) {
       uncheckedThrough = next;
     }
-    return skipped.getOrDefault(next, List.of());
+    authorship.beforeCommands(state);
+    return rewinds.skippedIn(next);
   }
 
   void uponFailure(RunningMachine.Failure failure, long lastSlotAtStart) {
@@ -177,11 +176,13 @@ final class Verdicts {
     }
     advance(after);
     if (newCheck) {
-      own = follows() && slot > redoThrough ? digest.get() : null;
+      own = follows() && slot > rewinds.redoThrough() ? digest.get() : null;
       machine.forgetThrown();
+      authorship.uponCheck();
     }
-    if (slot > redoThrough || standing instanceof Rewinding) {
-      before.skippedBy(record).ifPresent(this::skip);
+    noteAuthorship(record);
+    if (slot > rewinds.redoThrough() || standing instanceof Rewinding) {
+      before.skippedBy(record).ifPresent(command -> leave(rewinds.skip(command, slot, standing)));
       before.sourceOf(record).ifPresent(source -> repair(source, before.reports()));
     }
     // On replay a check is judged only when it is over, with all the reports that it got.
@@ -190,10 +191,21 @@ final class Verdicts {
     }
   }
 
+  private void noteAuthorship(AuditRecord record) {
+    Finding found = own;
+    if (record instanceof Report report
+        && report.check() == state.reports().check()
+        && (found == null || found.matches(report.finding()))) {
+      authorship.uponConfirmed();
+    } else if (record instanceof Stuck) {
+      // The operator was told to deploy other code, and the old can get to no further check.
+      authorship.clear();
+    }
+  }
+
   void endSlot() {
-    if (follows() && slot == redoThrough) {
-      // Or each restart would go over it all again.
-      replica.takeSnapshot();
+    if (follows()) {
+      rewinds.uponFollowed(slot);
     }
     // An Error that others did not meet may pass, as a shortage of memory does.
     if (standing instanceof Stalled stalled
@@ -295,7 +307,7 @@ final class Verdicts {
     if (found == null
         || witnesses.isEmpty()
         || witnesses.stream().anyMatch(witness -> witness.finding().matches(found))) {
-      uncheckedThrough = 0;
+      uncheckedThrough = isInDoubt() ? uncheckedThrough : 0;
     } else {
       differsFrom(witnesses, false);
     }
@@ -311,24 +323,6 @@ final class Verdicts {
     }
   }
 
-  private void skip(Stuck command) {
-    own = null;
-    long from = command.position().slot();
-    List<Stuck> known = skipped.computeIfAbsent(from, unused -> new ArrayList<>());
-    if (known.contains(command)) {
-      return;
-    }
-    known.add(command);
-    LOG.warn("\"{}\" skips a command in slot {}: {}", host.group(), from, command.reason());
-    boolean rewinding = standing instanceof Rewinding;
-    if (follows()
-        || rewinding
-        || (standing instanceof Stalled stalled
-            && !stalled.report().position().isBefore(command.position()))) {
-      rewind(rewinding ? Math.min(spoiltFrom, from) : from);
-    }
-  }
-
   private void repair(ProcessId source, Reports reports) {
     Finding found = own;
     boolean agrees =
@@ -338,8 +332,9 @@ final class Verdicts {
     isCopy = false;
     own = null;
     hasHealed = false;
+    authorship.clear();
     if (source.equals(host.self()) && !follows()) {
-      rewind(NEVER);
+      leave(rewinds.startOver(slot));
     } else if (!source.equals(host.self()) && !agrees) {
       // The source may be gone by now, but any replica that got past this slot has its state.
       heal(
@@ -350,14 +345,15 @@ final class Verdicts {
   /** The machine now holds the state of this snapshot. */
   void uponRestored(Snapshot snapshot, AuditState stored) {
     Standing before = standing;
-    enrolment.withdrawClaim(skipped);
+    enrolment.withdrawClaim(rewinds);
     // The first snapshot is its own, and one that heals it comes from the majority.
     isCopy |= hasRestored && snapshot.slot() > slot && !(before instanceof Healing);
     hasRestored = true;
     uncheckedThrough = snapshot.slot() >= uncheckedThrough ? 0 : uncheckedThrough;
     slot = snapshot.slot();
     own = null;
-    skipped.headMap(slot, true).clear();
+    rewinds.uponRestored(slot);
+    authorship.clear();
     boolean resumes =
         !(before instanceof Out || (before instanceof Healing healing && slot < healing.slot()));
     standing = resumes ? FOLLOWING : before;
@@ -365,9 +361,10 @@ final class Verdicts {
     if (!follows()) {
       return;
     }
-    if (slot >= spoiltFrom && isRedoing()) {
+    if (rewinds.spoilsSnapshotOf(slot)) {
       standing =
-          new Healing(others(), redoThrough, "Its snapshot holds a command that was skipped.");
+          new Healing(
+              others(), rewinds.redoThrough(), "Its snapshot holds a command that was skipped.");
     } else if (!isRedoing() && !snapshot.summary().map(machine::holds).orElse(true)) {
       uponMisread(snapshot.summary().orElseThrow().version());
     } else if (before instanceof Healing) {
@@ -416,13 +413,6 @@ final class Verdicts {
 
   private void stayOut(String why) {
     leave(new Out(why));
-  }
-
-  private void rewind(long spoilt) {
-    spoiltFrom = spoilt;
-    redoThrough = slot;
-    leave(new Rewinding());
-    replica.tellLog(new ReplicaReport.Rewind());
   }
 
   private void leave(Standing next) {

@@ -2,52 +2,37 @@ package dev.synod.internal.digest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.annotation.JsonIdentityInfo;
-import com.fasterxml.jackson.annotation.ObjectIdGenerators;
 import dev.synod.fixture.Serializing;
 import dev.synod.fixture.Serializing.Json;
 import java.sql.Timestamp;
 import java.time.Instant;
-import java.util.ArrayList;
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** States whose copies show the same values, and would still act otherwise on later commands. */
 class HiddenLossTest {
   private static final Serializing PEKKO = new Serializing("");
 
-  static final class Order {
-    long paid;
-  }
+  record Cache(Map<String, Integer> entries) implements Json {}
 
-  @JsonIdentityInfo(generator = ObjectIdGenerators.IntSequenceGenerator.class)
-  static final class Identified {
-    long paid;
-  }
-
-  record Box(Order order) {}
-
-  record Orders(Map<String, Order> byId, List<Order> queue, Set<Order> open, List<Box> boxes)
+  record Times(List<ZonedDateTime> list, Set<ZonedDateTime> set, @Nullable OffsetDateTime offset)
       implements Json {}
-
-  record IdentifiedOrders(Map<String, Identified> byId, List<Identified> queue) implements Json {}
-
-  record Lists(List<String> first, List<String> second, Map<String, List<String>> byName)
-      implements Json {}
-
-  record Counters(List<AtomicLong> counters) implements Json {}
-
-  record Revision(int number, List<String> lines, Map<String, List<String>> notes) {}
-
-  record History(Map<String, Revision> latest, List<Revision> all) implements Json {}
 
   record Dice(Random random) implements Json {}
 
@@ -60,42 +45,33 @@ class HiddenLossTest {
     PEKKO.close();
   }
 
-  @Test
-  void aChangeableObjectInTwoPlacesIsReported() {
-    var order = new Order();
-    var box = new Box(order);
-    var list = new ArrayList<>(List.of("a"));
-    var counter = new AtomicLong();
-
-    assertThat(difference(new Orders(Map.of("k", order), List.of(order), Set.of(), List.of())))
-        .hasValueSatisfying(
-            text -> assertThat(text).startsWith("Orders.queue[0] is an Order that the state also"));
-    assertThat(
-            List.of(
-                new Orders(Map.of(), List.of(order, order), Set.of(), List.of()),
-                new Orders(Map.of("k", order), List.of(), Set.of(order), List.of()),
-                new Orders(Map.of(), List.of(), Set.of(), List.of(box, box)),
-                new Lists(list, list, Map.of()),
-                new Lists(List.of(), List.of(), Map.of("ann", list, "bob", list)),
-                new Counters(List.of(counter, counter))))
-        .allSatisfy(state -> assertThat(difference(state).orElse("")).contains("came back as two"));
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 2, 5})
+  void aMapInAccessOrderIsReportedAndKeepsItsOrder(int size) {
+    var recent = new LinkedHashMap<String, Integer>(16, 0.75f, true);
+    IntStream.range(0, size).forEach(key -> recent.put("k" + key, key));
+    List<String> order = List.copyOf(recent.keySet());
+    assertThat(difference(new Cache(recent)).orElse(""))
+        .startsWith("Cache.entries was a map in access order");
+    assertThat(difference(new Cache(Collections.synchronizedMap(recent))).isPresent())
+        .isEqualTo(size >= 2);
+    assertThat(recent.keySet()).containsExactlyElementsOf(order);
+    assertThat(difference(new Cache(new LinkedHashMap<>(recent)))).isEmpty();
   }
 
-  @Test
-  void sharingThatIsKeptOrHarmlessIsAccepted() {
-    var identified = new Identified();
-    var frozen = List.of("a");
-    var lines = new ArrayList<>(frozen);
-    var first = new Revision(1, lines, Map.of("ann", new ArrayList<>(frozen)));
-    var second = new Revision(2, lines, first.notes());
-
-    assertThat(
-            List.of(
-                new IdentifiedOrders(Map.of("k", identified), List.of(identified)),
-                new Orders(Map.of("k", new Order()), List.of(new Order()), Set.of(), List.of()),
-                new Lists(frozen, frozen, Map.of("ann", frozen)),
-                new History(Map.of("k", second), List.of(first, second))))
-        .allSatisfy(state -> assertThat(difference(state)).isEmpty());
+  @ParameterizedTest
+  @ValueSource(strings = {"Z", "UTC", "Etc/UTC", "GMT", "UT", "+01:00", "Europe/London"})
+  void aTimeIsAcceptedOnlyIfItComesBackEqual(String zone) {
+    var at = Instant.EPOCH.atZone(ZoneId.of(zone));
+    for (Object state :
+        List.of(
+            new Times(List.of(at), Set.of(), null),
+            new Times(List.of(), Set.of(at), null),
+            new Times(List.of(), Set.of(), at.toOffsetDateTime()))) {
+      assertThat(difference(state).isEmpty())
+          .as("%s", state)
+          .isEqualTo(state.equals(PEKKO.copy(state)));
+    }
   }
 
   @Test

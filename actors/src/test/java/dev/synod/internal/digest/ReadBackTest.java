@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -138,7 +139,7 @@ class ReadBackTest {
     URI home = URI.create("urn:paxos");
     Locale locale = Locale.UK;
     Instant at = Instant.ofEpochSecond(5, 6);
-    ZonedDateTime utc = at.atZone(ZoneId.of("Etc/UTC"));
+    ZonedDateTime utc = at.atZone(ZoneOffset.UTC);
     LocalDateTime local = LocalDateTime.of(2020, 1, 2, 3, 4);
     Duration span = Duration.ofMillis(1500);
     scala.concurrent.duration.FiniteDuration scalaSpan =

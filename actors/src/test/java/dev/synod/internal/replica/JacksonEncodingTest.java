@@ -48,7 +48,7 @@ class JacksonEncodingTest {
       for (ByteString bytes = encoding.next(); bytes != null; bytes = encoding.next()) {
         frames.add(bytes);
       }
-      assertThat(encoding.readBack()).isEqualTo(PEKKO.codec.digest(state));
+      assertThat(encoding.readBack().digest()).isEqualTo(PEKKO.codec.digest(state));
       assertThat(payloads).hasSize(1);
       assertThat(PEKKO.codec.decode(payloads.get(0)).equals(state)).isTrue();
     }

@@ -33,7 +33,8 @@ final class MachineOperator {
   private static final int INTERVALS_UNTIL_UNREADY = 4;
 
   private static final String STOPPED = "The replica has stopped.";
-  private static final Pattern SKIP = Pattern.compile("machines skip --slot (\\d+)");
+  private static final Pattern SKIP =
+      Pattern.compile("machines skip --slot (\\d+) --command (\\d+)");
 
   /** A problem that has lasted, and whether another replica has served all that time. */
   private record Trouble(String problem, boolean alone, long since) {}
@@ -111,8 +112,12 @@ final class MachineOperator {
     Matcher skip = SKIP.matcher(problem);
     if (skip.find() && nobodyApplied.test(problem)) {
       long slot = Long.parseLong(skip.group(1));
+      int command = Integer.parseInt(skip.group(2));
       hasSkipped = true;
-      order(at, "command skipped by an operator", n -> n.skipCommand(machine, slot, TIMEOUT));
+      order(
+          at,
+          "command skipped by an operator",
+          n -> n.skipCommand(machine, slot, command, TIMEOUT));
     } else if (problem.contains("machines repair") || problem.contains("arrives at another")) {
       // The others would each give the same order, and undo this one.
       troubles.clear();
