@@ -5,8 +5,10 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.synod.internal.node.Node;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.testkit.Till.Deposit;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -77,6 +79,27 @@ class ChangedCodeTest {
         .isInstanceOf(NotAppliedException.class)
         .hasMessageContaining("that voter does not answer");
     story.assertServe(100, "a", "b");
+  }
+
+  @Test
+  void aVoterWhoseInitWasRefusedIsNotReady() {
+    story.deployWithoutMachine("c");
+    story.failureOf(story.call("c", node -> init(node, new Unversioned())));
+    story.assertNeverReady("c");
+    story.awaitProblem("init threw. The version of", "c");
+    story.roll(Till::new, "c");
+    story.awaitReady("c");
+  }
+
+  private static CompletableFuture<Object> init(Node node, Till release) {
+    return CompletableFuture.completedFuture(node.init(Deployment.MACHINE, release));
+  }
+
+  private static final class Unversioned extends Till {
+    @Override
+    public int version() {
+      return 0;
+    }
   }
 
   private void killAfterAWrite(Till release) {

@@ -35,6 +35,7 @@ final class GroupGauges implements ReplicaHost.Gauges {
   private volatile Optional<String> snapshotProblem = Optional.empty();
   private volatile OptionalLong runningSince = OptionalLong.empty();
   private volatile Backlog backlog = new Backlog(0, 0);
+  private volatile Optional<String> refusedInit = Optional.empty();
   private volatile boolean recovered;
   private volatile boolean hasCaughtUp;
 
@@ -63,6 +64,11 @@ final class GroupGauges implements ReplicaHost.Gauges {
   @Override
   public void running(boolean usersCode) {
     runningSince = usersCode ? OptionalLong.of(peers.now()) : OptionalLong.empty();
+  }
+
+  /** The program may go on without the machine, and a rollout must not. */
+  void refused(RuntimeException init) {
+    refusedInit = Optional.of("This voter does not run it, as init threw. " + init.getMessage());
   }
 
   void changed(Condition latest) {
@@ -147,7 +153,10 @@ final class GroupGauges implements ReplicaHost.Gauges {
 
   private Optional<String> stoppage() {
     Shown shown = replica;
-    return shown != null && shown.condition().phase() == Phase.STOPPED
+    if (shown == null) {
+      return refusedInit;
+    }
+    return shown.condition().phase() == Phase.STOPPED
         ? Optional.of("The replica has stopped. " + shown.condition().reason())
         : Optional.empty();
   }
