@@ -31,9 +31,11 @@ final class MachinesCommand implements Callable<Integer> {
    * One machine, over all voters.
    *
    * @param version the highest that a voter has in force, or 0 if none runs the machine
+   * @param runsOn the voters that have a replica of it
    * @param problems by voter
    */
-  record Machine(String name, int version, SortedMap<String, String> problems) {}
+  record Machine(
+      String name, int version, List<String> runsOn, SortedMap<String, String> problems) {}
 
   record Listing(boolean healthy, List<Machine> machines, List<String> silent) {}
 
@@ -69,11 +71,13 @@ final class MachinesCommand implements Callable<Integer> {
     var problems = new TreeMap<String, String>();
     byVoter.forEach((id, group) -> group.problem().ifPresent(text -> problems.put(id, text)));
     int version = byVoter.values().stream().mapToInt(GroupStatus::version).max().orElse(0);
-    return new Machine(name, version, problems);
+    List<String> runsOn =
+        byVoter.keySet().stream().filter(id -> byVoter.get(id).version() > 0).toList();
+    return new Machine(name, version, runsOn, problems);
   }
 
   private static List<String> describe(Listing listing) {
-    var rows = new ArrayList<>(List.of(List.of("MACHINE", "VERSION", "PROBLEM ON")));
+    var rows = new ArrayList<>(List.of(List.of("MACHINE", "VERSION", "RUNS ON", "PROBLEM ON")));
     var notes = new ArrayList<String>();
     for (Machine machine : listing.machines()) {
       String troubled = String.join(",", machine.problems().keySet());
@@ -81,6 +85,7 @@ final class MachinesCommand implements Callable<Integer> {
           List.of(
               machine.name(),
               StatusCommand.version(machine.version()),
+              machine.runsOn().isEmpty() ? "-" : String.join(",", machine.runsOn()),
               troubled.isEmpty() ? "-" : troubled));
       machine.problems().forEach((id, text) -> notes.add(id + ": " + machine.name() + ": " + text));
     }
@@ -123,9 +128,15 @@ final class MachinesCommand implements Callable<Integer> {
         description = "The slot that the machine's problem names.")
     private long slot;
 
+    @Option(
+        names = "--command",
+        paramLabel = "N",
+        description = "The command within the slot, as the problem names it. The default is 0.")
+    private int index;
+
     @Override
     CompletionStage<Done> begin(Synod synod) {
-      return synod.skipCommand(machine, slot, timeout);
+      return synod.skipCommand(machine, slot, index, timeout);
     }
 
     @Override

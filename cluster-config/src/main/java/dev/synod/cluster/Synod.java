@@ -92,11 +92,12 @@ public final class Synod implements Extension {
 
   /**
    * Takes the command at which the machine's replicas are stuck out of its history. The machine's
-   * {@code problem} names the slot. It is refused if a replica is known to have applied the
-   * command.
+   * {@code problem} names the slot, and the command's number within it. It is refused if a replica
+   * is known to have applied the command.
    */
-  public CompletionStage<Done> skipCommand(String machine, long slot, Duration timeout) {
-    return node.skipCommand(machine, slot, timeout);
+  public CompletionStage<Done> skipCommand(
+      String machine, long slot, int command, Duration timeout) {
+    return node.skipCommand(machine, slot, command, timeout);
   }
 
   /**

@@ -1,6 +1,7 @@
 package dev.synod.internal.node;
 
 import dev.synod.internal.audit.AuditRecord;
+import dev.synod.internal.audit.Position;
 import dev.synod.internal.builtin.decision.Decisions;
 import dev.synod.internal.builtin.lease.Leases;
 import dev.synod.internal.client.CallContext;
@@ -125,7 +126,12 @@ public final class Node {
           "\"%s\" is already initialised as a %s".formatted(name, earlier.getName()));
     }
     if (earlier == null && peers.settings().nodeId().isPresent()) {
-      InitChecks.checkMachine(name, machine, node.environment().codec());
+      try {
+        InitChecks.checkMachine(name, machine, node.environment().codec());
+      } catch (IllegalArgumentException refused) {
+        node.groups().named(name).gauges.refused(refused);
+        throw refused;
+      }
       node.groups().named(name).host(new HostedMachine<>(machine, state -> {}));
       router.tellVoter(new Voter.MachineAdded());
     }
@@ -133,10 +139,13 @@ public final class Node {
     return node.groups().named(name).ref();
   }
 
-  public CompletionStage<Done> skipCommand(String machine, long slot, Duration timeout) {
+  public CompletionStage<Done> skipCommand(
+      String machine, long slot, int command, Duration timeout) {
     var order =
         new AuditRecord.Skip(
-            peers.settings().address(), node.environment().random().getAsLong(), slot);
+            peers.settings().address(),
+            node.environment().random().getAsLong(),
+            new Position(slot, command));
     return give(machine, order, "skip a command in slot " + slot + " of", timeout);
   }
 

@@ -3,9 +3,11 @@ package dev.synod.internal.protocol;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.exc.InvalidDefinitionException;
+import dev.synod.internal.digest.Aliases;
 import dev.synod.internal.digest.Digest;
 import dev.synod.internal.digest.ReadBack;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.serialization.Serialization;
@@ -87,12 +89,16 @@ public final class Codec {
   /**
    * Checks that a replica which is restored from the bytes would act as one that holds the
    * original, and would have the same {@link #digest}. It builds a second state, but copies no
-   * bytes.
+   * bytes. The result is to be stored with them.
    */
-  public void checkReadsBack(Object original, Payload bytes) {
+  public Aliases checkReadsBack(Object original, Payload bytes) {
+    var aliases = new AtomicReference<>(Aliases.NONE);
     requireSame(
         original,
-        () -> ReadBack.stateDifference(original, readToCheck(bytes), isUsers(bytes.serializer())));
+        () ->
+            ReadBack.stateDifference(
+                original, readToCheck(bytes), isUsers(bytes.serializer()), aliases::set));
+    return aliases.get();
   }
 
   /** The state must not change meanwhile. It needs no serializer. */

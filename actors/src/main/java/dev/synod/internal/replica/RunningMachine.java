@@ -3,6 +3,7 @@ package dev.synod.internal.replica;
 import dev.synod.internal.audit.AuditRecord;
 import dev.synod.internal.audit.Finding;
 import dev.synod.internal.audit.Position;
+import dev.synod.internal.digest.Aliases;
 import dev.synod.internal.digest.Digest;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Outcome;
@@ -74,6 +75,10 @@ final class RunningMachine<S, C, R> {
 
   int codeVersion() {
     return codeVersion;
+  }
+
+  Class<?> codeClass() {
+    return hosted.machine().getClass();
   }
 
   void beginSlot(long next) {
@@ -221,6 +226,10 @@ final class RunningMachine<S, C, R> {
 
   void restore(Payload whole) {
     state = (S) codec.decode(whole);
+  }
+
+  void restoreAliases(Aliases aliases) {
+    state = (S) aliases.restoreIn(state);
   }
 
   void restorePiece(Payload piece) {

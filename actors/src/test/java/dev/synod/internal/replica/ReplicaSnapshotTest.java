@@ -7,6 +7,7 @@ import static dev.synod.fixture.Cast.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.synod.fixture.LayerTest;
+import dev.synod.fixture.Serializing;
 import dev.synod.internal.client.CallContext;
 import dev.synod.internal.digest.Digest;
 import dev.synod.internal.log.Delivery;
@@ -28,11 +29,14 @@ import dev.synod.machine.StreamingStateMachine;
 import dev.synod.paxos.Value;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.pekko.util.ByteString;
 import org.junit.jupiter.api.BeforeEach;
@@ -70,8 +74,47 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
     }
   }
 
+  /** Keeps one array in two places, and counts the commands in the first. */
+  private static class Twice implements StateMachine<Twice.State, String, String> {
+    record State(List<byte[]> arrays) implements Serializing.Json {
+      @Override
+      public String toString() {
+        return arrays.stream().map(Arrays::toString).collect(Collectors.joining());
+      }
+    }
+
+    @Override
+    public State emptyState() {
+      return new State(new ArrayList<>());
+    }
+
+    @Override
+    public Applied<State, String> apply(State state, String command) {
+      if (state.arrays().isEmpty()) {
+        state.arrays().addAll(Collections.nCopies(2, new byte[1]));
+      }
+      state.arrays().get(0)[0]++;
+      return Applied.of(state, "");
+    }
+  }
+
+  private static final class StreamedTwice extends Twice
+      implements StreamingStateMachine<Twice.State, String, String, byte[]> {
+    @Override
+    public Iterator<byte[]> pieces(State state) {
+      return state.arrays().iterator();
+    }
+
+    @Override
+    public State addPiece(State state, byte[] piece) {
+      state.arrays().add(piece);
+      return state;
+    }
+  }
+
   private final List<String> published = new ArrayList<>();
   private UnaryOperator<String> written = letter -> letter;
+  private Codec codec = CODEC;
   private Optional<String> problem = Optional.empty();
 
   @BeforeEach
@@ -119,6 +162,19 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
       reads.get(0).found().accept(image.bytes().drop((int) reads.get(0).offset()).take(5));
     }
     assertThat(published).containsExactly("old");
+  }
+
+  @Test
+  void whatAStateSharesIsSharedAfterARestore() {
+    try (var withJackson = new Serializing("")) {
+      codec = withJackson.codec;
+      for (Twice machine : List.of(new Twice(), new StreamedTwice())) {
+        begin(machine);
+        restart(machine, takeSnapshot());
+        upon(command(4, "c"));
+        assertThat(published).containsExactly("[2][2]", "[3][3]");
+      }
+    }
   }
 
   @Test
@@ -220,12 +276,12 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
     assertThat(read).isEqualTo(payloads);
   }
 
-  private void begin(Whole machine) {
+  private void begin(StateMachine<?, String, String> machine) {
     restart(machine, Snapshot.initial(VOTERS));
     upon(opening(), command(2, "a"), command(3, "b"));
   }
 
-  private void restart(Whole machine, Snapshot snapshot) {
+  private void restart(StateMachine<?, String, String> machine, Snapshot snapshot) {
     var gauges =
         new ReplicaHost.Gauges() {
           @Override
@@ -238,11 +294,11 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
         };
     var calls =
         new CallContext(
-            TUNING, CODEC, LayerTest::now, () -> 1, Runnable::run, () -> {}, "", this::spawn);
+            TUNING, codec, LayerTest::now, () -> 1, Runnable::run, () -> {}, "", this::spawn);
     var host = new ReplicaHost("group", A, calls, (to, answer) -> {}, batch -> {}, gauges);
     start(
         Replica.create(
-            new HostedMachine<>(machine, published::add),
+            new HostedMachine<>(machine, state -> published.add(state.toString())),
             host,
             Optional.empty(),
             neighbour(),
