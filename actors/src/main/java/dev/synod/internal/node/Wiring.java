@@ -38,7 +38,10 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
  * circles, so each is made inside its own actor, once all the references exist.
  */
 final class Wiring {
-  /** How long the record of a decision waits, where no caller waits for it. */
+  /** How long the record of a decision waits for a WRITE's store, where no caller waits for it. */
+  private static final Duration EPOCH_DECISION_DELAY = Duration.ofMillis(500);
+
+  /** Shorter, since consensus keeps the decided values in memory meanwhile. */
   private static final Duration DECISION_DELAY = Duration.ofMillis(100);
 
   private final NodeContext node;
@@ -88,7 +91,7 @@ final class Wiring {
   Behavior<LoggedEpochConsensus.Input> epochConsensus() {
     return LoggedEpochConsensus.create(
         new LoggedEpochConsensus.Settings(
-            self, place.first(), decisionDelay(), tuning.maxBatchBytes()),
+            self, place.first(), unlessAwaited(EPOCH_DECISION_DELAY), tuning.maxBatchBytes()),
         store("epoch-consensus"),
         new Links(
             this::send, request -> layers.replicator().tell(new Replicator.Requested(request))),
@@ -98,7 +101,11 @@ final class Wiring {
 
   Behavior<LoggedLeaderDrivenConsensus.Input> consensus() {
     return LoggedLeaderDrivenConsensus.create(
-        self, store("consensus"), decisionDelay(), layers.epochConsensus(), this::pass);
+        self,
+        store("consensus"),
+        unlessAwaited(DECISION_DELAY),
+        layers.epochConsensus(),
+        this::pass);
   }
 
   Behavior<Replicator.Input> replicator(ActorRef<StubbornLinks.Input> links) {
@@ -242,7 +249,7 @@ final class Wiring {
     return group.name.equals(Roster.DECISIONS_GROUP);
   }
 
-  private Duration decisionDelay() {
-    return awaitsDecide() ? Duration.ZERO : DECISION_DELAY;
+  private Duration unlessAwaited(Duration delay) {
+    return awaitsDecide() ? Duration.ZERO : delay;
   }
 }

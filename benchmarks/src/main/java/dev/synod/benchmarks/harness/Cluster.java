@@ -160,6 +160,9 @@ public final class Cluster {
 
   /** Checks that each running voter applied just this many commands, and Synod's the same ones. */
   public void checkApplied(long expected) {
+    if (spec.library() == Library.SYNOD) {
+      each(voters(), host -> host.synod().showStates());
+    }
     long applied = agreedCount();
     if (applied != expected) {
       throw new IllegalStateException(applied + " commands were applied, not " + expected);

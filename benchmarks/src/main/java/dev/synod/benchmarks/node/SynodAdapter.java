@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -99,6 +100,15 @@ public final class SynodAdapter implements Adapter {
   /** The node's one large machine, which the first call starts. */
   public ArchiveHandle archive(Archive.Shape shape) {
     return archives.computeIfAbsent(shape, unused -> new ArchiveHandle(synod, shape));
+  }
+
+  /** Queries each machine, so that a state which came in a snapshot is counted too. */
+  public int showStates() {
+    refs.stream()
+        .map(ref -> ref.query("count", TIMEOUT).toCompletableFuture())
+        .toList()
+        .forEach(CompletableFuture::join);
+    return refs.size();
   }
 
   public List<Long> digests() {

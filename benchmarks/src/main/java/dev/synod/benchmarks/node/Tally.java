@@ -49,10 +49,11 @@ final class Tally implements StateMachine<Tally.State, Object, Object> {
 
   @Override
   public Object query(State state, Object query) {
+    latest.setRelease(state);
     return state.count();
   }
 
-  /** The state after the last command. A restored snapshot shows only with the next one. */
+  /** The state at the last call. A restored snapshot shows only with the next one. */
   State latest() {
     return Objects.requireNonNull(latest.get());
   }

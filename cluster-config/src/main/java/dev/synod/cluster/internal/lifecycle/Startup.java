@@ -12,7 +12,6 @@ import dev.synod.internal.protocol.Codec;
 import java.security.SecureRandom;
 import java.util.Optional;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -32,8 +31,7 @@ public final class Startup {
   private static final Logger LOG = LoggerFactory.getLogger("dev.synod.cluster.Synod");
 
   /** Never shut down, since calls fail as their system stops. Idle threads end by themselves. */
-  private static final Executor CALLBACKS =
-      Executors.newCachedThreadPool(daemons("synod-callback"));
+  private static final Executor CALLBACKS = new ElasticPool(daemons("synod-callback"));
 
   private Startup() {}
 
