@@ -74,8 +74,8 @@ public final class Simulator<C> {
   }
 
   /**
-   * Simulates your machine. Its replies need {@code equals}, and its serializers are taken from
-   * {@code application.conf}.
+   * Simulates your machine. Its events are read and its timers fire. Its replies need {@code
+   * equals}, and its serializers are taken from {@code application.conf}.
    *
    * @param machine makes the machine for each replica
    * @param commands makes a command, from nothing but the generator that it is given

@@ -1,6 +1,7 @@
 package dev.synod.internal.client;
 
 import dev.synod.internal.Tuning;
+import dev.synod.internal.events.EventMemory;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -15,6 +16,10 @@ public final class CallMemory {
   public final ReplyCache requestReplies;
 
   public final Budget requestIds;
+
+  /** It has a setting of its own. */
+  public final EventMemory events;
+
   final Budget pendingCalls;
   final ReplyCredit largeReplies;
 
@@ -32,6 +37,7 @@ public final class CallMemory {
     sessionReplies = new ReplyCache(Math.max(bytes / 2, tuning.maxReplyBytes()), patience, clock);
     requestReplies = new ReplyCache(bytes / 4, patience, clock);
     requestIds = new Budget(bytes / 4);
+    events = new EventMemory(tuning.eventMemoryBytes());
     pendingCalls = new Budget(Math.max(bytes / 2, oneMachine + oneMachine / 2));
     largeReplies = new ReplyCredit(bytes / 4);
     smallReplies = new ReplyCredit(bytes / 4);

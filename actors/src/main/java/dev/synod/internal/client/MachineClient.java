@@ -1,9 +1,14 @@
 package dev.synod.internal.client;
 
+import dev.synod.internal.events.FeedHost;
+import dev.synod.internal.events.MachineEvents;
 import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Command;
+import dev.synod.internal.protocol.OffsetQuery;
 import dev.synod.internal.protocol.Payload;
+import dev.synod.machine.AtOffset;
+import dev.synod.machine.Emitted;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.RequestId;
@@ -12,8 +17,11 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import org.apache.pekko.NotUsed;
+import org.apache.pekko.stream.javadsl.Source;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link MachineRef} of one machine on one node. It refuses what could never succeed. */
@@ -26,14 +34,22 @@ public final class MachineClient<C, R> implements MachineRef<C, R> {
   private final Supplier<Optional<String>> leader;
   private final CallPipeline commands;
   private final CallPipeline queries;
+  private final MachineEvents events;
 
   public MachineClient(
-      String group, CallContext context, Replicas replicas, Supplier<Optional<String>> leader) {
+      String group,
+      CallContext context,
+      Replicas replicas,
+      Supplier<Optional<String>> leader,
+      FeedHost feedHost) {
     this.context = context;
     this.replicas = replicas;
     this.leader = leader;
     commands = new CallPipeline(group, false, context, replicas, leader);
     queries = new CallPipeline(group, true, context, replicas, leader);
+    events =
+        new MachineEvents(
+            group, feedHost, context.tuning(), context.codec(), context.memory().events);
   }
 
   /** The time on {@code clock} at which a call that starts now has run out. */
@@ -61,6 +77,56 @@ public final class MachineClient<C, R> implements MachineRef<C, R> {
   }
 
   @Override
+  public CompletionStage<AtOffset<R>> queryAtOffset(C query, Duration timeout) {
+    try {
+      return askOffset(Optional.of(encode(query)), timeout, this::readReply);
+    } catch (NotAppliedException refused) {
+      return CompletableFuture.failedFuture(refused);
+    }
+  }
+
+  @Override
+  public CompletionStage<Long> lastOffset(Duration timeout) {
+    return askOffset(Optional.empty(), timeout, OffsetQuery.Reply::offset);
+  }
+
+  /** It fails with the same exceptions as a query, where {@code thenApply} would wrap them. */
+  private <T> CompletionStage<T> askOffset(
+      Optional<Payload> query, Duration timeout, Function<OffsetQuery.Reply, T> read) {
+    var result = new CompletableFuture<T>();
+    this.<OffsetQuery.Reply>call(queries, new OffsetQuery(query), null, timeout)
+        .whenComplete(
+            (reply, failure) -> {
+              if (failure != null) {
+                result.completeExceptionally(failure);
+                return;
+              }
+              try {
+                result.complete(read.apply(reply));
+              } catch (Codec.Failure e) {
+                result.completeExceptionally(
+                    new NotAppliedException(
+                        "The query's reply cannot be read. " + e.getMessage(), e));
+              }
+            });
+    return result;
+  }
+
+  @SuppressWarnings("unchecked") // The machine of this name replies with an R.
+  private AtOffset<R> readReply(OffsetQuery.Reply reply) {
+    return new AtOffset<>((R) context.codec().decode(reply.reply().orElseThrow()), reply.offset());
+  }
+
+  @Override
+  public <E> Source<Emitted<E>, NotUsed> events(Class<E> type, long afterOffset) {
+    return events.source(type, afterOffset);
+  }
+
+  public MachineEvents events() {
+    return events;
+  }
+
+  @Override
   public Optional<String> leader() {
     return leader.get();
   }
@@ -74,6 +140,7 @@ public final class MachineClient<C, R> implements MachineRef<C, R> {
   public void leaderChanged() {
     commands.tell(new Caller.LeaderChanged());
     queries.tell(new Caller.LeaderChanged());
+    events.changed();
   }
 
   public int pendingCalls() {
@@ -83,11 +150,12 @@ public final class MachineClient<C, R> implements MachineRef<C, R> {
   public void close(String reason) {
     commands.close(reason);
     queries.close(reason);
+    events.close(() -> new IllegalStateException(reason));
   }
 
   @SuppressWarnings("unchecked") // The machine of this name replies with an R.
-  private CompletionStage<R> call(
-      CallPipeline lane, C request, @Nullable String id, Duration timeout) {
+  private <T> CompletionStage<T> call(
+      CallPipeline lane, Object request, @Nullable String id, Duration timeout) {
     try {
       long deadline = deadline(context.clock(), timeout);
       Optional<String> refusal = replicas.refusal();
@@ -96,13 +164,13 @@ public final class MachineClient<C, R> implements MachineRef<C, R> {
       }
       var call = new Call(new Command(encode(request), id), deadline);
       lane.add(call);
-      return (CompletionStage<R>) call.future;
+      return (CompletionStage<T>) call.future;
     } catch (NotAppliedException refused) {
       return CompletableFuture.failedFuture(refused);
     }
   }
 
-  private Payload encode(C request) {
+  private Payload encode(Object request) {
     Payload payload;
     try {
       payload = context.codec().encodeReadable(Objects.requireNonNull(request, "command"));

@@ -9,26 +9,55 @@ import dev.synod.internal.protocol.Command;
 import dev.synod.internal.protocol.Outcome;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.internal.replica.ClientSessions.Session;
+import dev.synod.internal.timers.Alarm;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Applies each command of the log once, evaluates queries, and answers their callers. */
 final class Applier {
+  private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
+
   private final ReplicaHost host;
   private final RunningMachine<?, ?, ?> machine;
   private final Responder responder;
   private final RequestTable requests;
+  private final Alarm alarm;
   private RequestExpiry expiry;
   private ClientSessions sessions = new ClientSessions(0, List.of());
   private Batch.Limits limits = new Batch.Limits(1, 1);
   private boolean requestsTouched;
 
-  Applier(ReplicaHost host, RunningMachine<?, ?, ?> machine) {
+  Applier(ReplicaHost host, RunningMachine<?, ?, ?> machine, BiConsumer<Duration, Runnable> sleep) {
     this.host = host;
     this.machine = machine;
     responder = new Responder(host);
     requests = new RequestTable(host.calls().memory().requestReplies);
     expiry = new RequestExpiry(host, requests);
+    alarm = new Alarm(host.alarm(), host.tuning(), host::appendControl, sleep);
+  }
+
+  /**
+   * Follows each piece of work. Only a replica that serves shows its events, and wakes its timers.
+   */
+  void publish(boolean serving) {
+    Effects effects = machine.effects();
+    effects.events().publish(serving);
+    alarm.review(serving ? effects.timers().next() : null, effects.time());
+  }
+
+  /** {@code serving} is false on replay, when a timer's failure is old news. */
+  void fireTimers(boolean serving) {
+    machine.fireTimers(
+        (key, outcome) -> {
+          if (serving && responder.portable(outcome) instanceof Outcome.Failed failed) {
+            LOG.warn(
+                "The timer \"{}\" of \"{}\" has failed: {}", key, host.group(), failed.reason());
+          }
+        });
   }
 
   void apply(List<Batch> batches) {
@@ -103,7 +132,7 @@ final class Applier {
     }
   }
 
-  MachineImage image(Payload state, AuditState audit) {
+  MachineImage image(Payload state, AuditState audit, MachineImage.EffectsImage effects) {
     return new MachineImage(
         state,
         limits,
@@ -112,11 +141,13 @@ final class Applier {
         List.of(),
         Optional.of(requests.image()),
         Optional.of(audit),
-        machine.thrown());
+        machine.thrown(),
+        Optional.of(effects));
   }
 
   void restore(MachineImage image) {
     machine.restoreThrown(image.thrown());
+    machine.effects().restore(image.effects().orElse(MachineImage.EffectsImage.NONE));
     limits = image.limits();
     sessions = new ClientSessions(image.sessionsOpened(), image.sessions());
     responder.forgetOutcomes();

@@ -16,6 +16,7 @@ import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Reasons;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.internal.snapshot.SnapshotKeeper;
+import dev.synod.internal.timers.TimersDue;
 import dev.synod.paxos.Configuration;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -26,9 +27,9 @@ import java.util.Queue;
 import java.util.concurrent.Executor;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.Terminated;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
-import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 import org.apache.pekko.serialization.Serialization;
@@ -42,12 +43,10 @@ public final class Replica {
   private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
   private static final Duration SNAPSHOT_RETRY = Duration.ofSeconds(10);
 
-  /** The next step of a snapshot or a restore. */
+  /** The next step of a snapshot, a restore or the alarm. */
   private record Resume(Runnable step) {}
 
   private record Tick() {}
-
-  private record EvidenceFailed() {}
 
   private final ActorContext<Object> context;
   private final TimerScheduler<Object> timers;
@@ -66,6 +65,7 @@ public final class Replica {
   private Configuration configuration = new Configuration(0, List.of());
   private long applied;
   private boolean replayed;
+  private boolean serving;
   private boolean snapshotWanted;
   private Optional<String> snapshotProblem = Optional.empty();
 
@@ -100,8 +100,13 @@ public final class Replica {
     this.timers = timers;
     this.host = host;
     this.log = log;
-    machine = new RunningMachine<>(hosted, host.codec());
-    applier = new Applier(host.answeringOnlyIf(this::mayAnswer), machine);
+    machine = new RunningMachine<>(hosted, host.codec(), host.events());
+    applier =
+        new Applier(
+            host.answeringOnlyIf(this::mayAnswer),
+            machine,
+            (delay, step) -> timers.startSingleTimer(Resume.class, new Resume(step), delay));
+    serving = audited.isEmpty();
     snapshotter = snapshotter(keeper);
     restorer = new Restorer(host.codec(), machine, applier, keeper, later());
     audit =
@@ -116,8 +121,9 @@ public final class Replica {
         .onMessage(Delivery.class, delivery -> work(() -> waiting.add(delivery)))
         .onMessage(Tick.class, tick -> work(() -> waiting.add(tick)))
         .onMessage(Resume.class, resume -> work(resume.step()))
-        .onMessage(EvidenceFailed.class, failed -> Behaviors.stopped())
+        .onMessage(Evidence.Failed.class, failed -> Behaviors.stopped())
         .onSignal(Terminated.class, ended -> Behaviors.stopped())
+        .onSignal(PostStop.class, stop -> withdraw())
         .build();
   }
 
@@ -128,6 +134,7 @@ public final class Replica {
       do {
         if (replayed && !restorer.isBusy()) {
           audit.settle();
+          applier.publish(serving && mayAnswer());
         }
       } while (!isBusy() && takeNextStep());
       return Behaviors.same();
@@ -164,6 +171,11 @@ public final class Replica {
     LOG.error("The replica of \"{}\" has stopped. {}", host.group(), reason, cause);
     host.gauges().stopped(reason);
     log.tell(new ReplicaReport.Detach(reason));
+    return withdraw();
+  }
+
+  private Behavior<Object> withdraw() {
+    machine.effects().events().close();
     return Behaviors.ignore();
   }
 
@@ -208,23 +220,30 @@ public final class Replica {
     for (Batch batch : batches) {
       if (!batch.isControl()) {
         hasCommands = true;
-      } else if (host.codec().decode(batch.controlRecord()) instanceof AuditRecord record) {
-        records.add(record);
+        continue;
+      }
+      Object record = host.codec().decode(batch.controlRecord());
+      hasCommands |= record instanceof TimersDue;
+      if (record instanceof AuditRecord audited) {
+        records.add(audited);
       }
     }
     if (hasCommands) {
       audit.beforeCommands(deliver.slot());
     }
     if (audit.follows()) {
-      apply(deliver.slot(), batches);
+      apply(deliver, batches, hasCommands);
     }
     audit.uponSlot(deliver.slot(), records, configuration);
     reach(deliver.slot());
   }
 
-  private void apply(long slot, List<Batch> batches) {
-    machine.beginSlot(slot);
+  private void apply(Deliver deliver, List<Batch> batches, boolean hasCommands) {
+    machine.beginSlot(deliver.slot(), deliver.value().time());
     host.gauges().running(true);
+    if (hasCommands) {
+      applier.fireTimers(serving);
+    }
     applier.apply(batches);
     host.gauges().running(false);
     RunningMachine.Failure failure = machine.failure();
@@ -307,35 +326,13 @@ public final class Replica {
     @Override
     public void keepEvidence() {
       if (evidence == null) {
-        evidence = snapshotter(spawnEvidenceKeeper());
+        evidence = snapshotter(Evidence.spawnKeeper(context, node.evidence(), configuration));
       }
       evidence.take(
           attempted,
           configuration,
           audit.state(),
-          failure ->
-              LOG.warn(
-                  "The state of \"{}\" at slot {} {}",
-                  host.group(),
-                  attempted,
-                  failure
-                      .map(why -> "cannot be kept as evidence. " + why)
-                      .orElse("is kept as the snapshot of " + node.evidence().persistenceId())));
-    }
-
-    /** If it fails so does the replica, and with it the group, as for any other write. */
-    private ActorRef<SnapshotKeeper.Input> spawnEvidenceKeeper() {
-      ActorRef<Object> self = context.getSelf();
-      var listener =
-          new SnapshotKeeper.Listener(stored -> {}, cause -> self.tell(new EvidenceFailed()));
-      ActorRef<SnapshotKeeper.Input> keeper =
-          Adapter.toTyped(
-              Adapter.actorOf(
-                  context,
-                  SnapshotKeeper.props(node.evidence(), configuration, listener),
-                  "evidence"));
-      context.watch(keeper);
-      return keeper;
+          failure -> Evidence.report(host.group(), attempted, node.evidence(), failure));
     }
 
     @Override
@@ -352,6 +349,9 @@ public final class Replica {
 
     @Override
     public void tellLog(ReplicaReport report) {
+      serving =
+          report instanceof ReplicaReport.Serving
+              || (serving && !(report instanceof ReplicaReport.Withdrawn));
       log.tell(report);
     }
   }

@@ -3,9 +3,11 @@ package dev.synod.internal.replica;
 import dev.synod.internal.Encoded;
 import dev.synod.internal.Tuning;
 import dev.synod.internal.client.CallContext;
+import dev.synod.internal.events.EventBuffer;
 import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Codec;
+import dev.synod.internal.timers.Alarm;
 import dev.synod.paxos.ProcessId;
 import java.util.Optional;
 import java.util.function.BiConsumer;
@@ -18,6 +20,7 @@ import java.util.function.Consumer;
  * @param calls what the node's callers and replicas share: limits, codec, clock and randomness
  * @param answers sends an answer to a caller's address
  * @param append offers a batch of the replica's own to the log, once. It may be lost.
+ * @param events this replica's own, where readers find what it emits
  */
 public record ReplicaHost(
     String group,
@@ -25,7 +28,9 @@ public record ReplicaHost(
     CallContext calls,
     BiConsumer<String, Answer> answers,
     Consumer<Batch> append,
-    Gauges gauges) {
+    Gauges gauges,
+    EventBuffer events,
+    Alarm.Host alarm) {
   /** Where a replica shows its condition. */
   public interface Gauges {
     void applied(long slot);
@@ -54,7 +59,7 @@ public record ReplicaHost(
             answers.accept(replyTo, answer);
           }
         };
-    return new ReplicaHost(group, self, calls, guarded, append, gauges);
+    return new ReplicaHost(group, self, calls, guarded, append, gauges, events, alarm);
   }
 
   Tuning tuning() {

@@ -5,19 +5,24 @@ import dev.synod.internal.audit.Finding;
 import dev.synod.internal.audit.Position;
 import dev.synod.internal.digest.Aliases;
 import dev.synod.internal.digest.Digest;
+import dev.synod.internal.events.EventBuffer;
 import dev.synod.internal.protocol.Codec;
+import dev.synod.internal.protocol.OffsetQuery;
 import dev.synod.internal.protocol.Outcome;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.internal.protocol.Reasons;
 import dev.synod.internal.snapshot.Snapshot;
+import dev.synod.internal.timers.Timer;
+import dev.synod.internal.timers.Timers;
 import dev.synod.machine.Applied;
-import dev.synod.machine.MachineContext;
 import dev.synod.machine.StreamingStateMachine;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.apache.pekko.serialization.Serialization;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** A user's machine with its present state. Only it and its encodings call the user's code. */
 @SuppressWarnings("unchecked") // The machine's own callers and snapshots made these values.
 final class RunningMachine<S, C, R> {
+
   /** So many fit in a message. The rest are found on the next pass. */
   private static final int MOST_UNREADABLE = 1000;
 
@@ -49,13 +55,12 @@ final class RunningMachine<S, C, R> {
     }
   }
 
-  private record Context<C>(int version) implements MachineContext<C> {}
-
   private final HostedMachine<S, C, R> hosted;
   private final Codec codec;
   private final int codeVersion;
+  private final Effects effects;
+  private final CommandContext<C> context;
   private S state;
-  private Context<C> context = new Context<>(1);
   private Map<Integer, Outcome> skipped = Map.of();
   private long slot;
   private int command;
@@ -66,9 +71,11 @@ final class RunningMachine<S, C, R> {
   private @Nullable Failure failure;
   private long thrown;
 
-  RunningMachine(HostedMachine<S, C, R> hosted, Codec codec) {
+  RunningMachine(HostedMachine<S, C, R> hosted, Codec codec, EventBuffer events) {
     this.hosted = hosted;
     this.codec = codec;
+    effects = new Effects(events);
+    context = new CommandContext<>(effects, codec);
     codeVersion = hosted.machine().version();
     state = hosted.machine().emptyState();
   }
@@ -77,18 +84,49 @@ final class RunningMachine<S, C, R> {
     return codeVersion;
   }
 
+
   Class<?> codeClass() {
     return hosted.machine().getClass();
   }
 
-  void beginSlot(long next) {
+  
+  Effects effects() {
+    return effects;
+  }
+
+  void beginSlot(long next, long stamp) {
+
     slot = next;
     command = 0;
+    effects.advance(stamp);
+  }
+
+  /**
+   * Applies the commands of the timers that are due, ahead of the slot's own. Those are then
+   * numbered from a fixed place on, since how many timers fire may change when one is skipped.
+   *
+   * @param failed is told of each timer whose command has no reply
+   */
+  void fireTimers(BiConsumer<String, Outcome> failed) {
+    Timers timers = effects.timers();
+    long earlier = timers.scheduled();
+    while (command < Timers.BURST && failure == null) {
+      Timer next = timers.next();
+      if (next == null || next.due() > effects.time().now() || next.number() >= earlier) {
+        break;
+      }
+      timers.cancel(next.key());
+      Outcome outcome = apply(next.command());
+      if (failure == null && !(outcome instanceof Outcome.Returned)) {
+        failed.accept(next.key(), outcome);
+      }
+    }
+    command = command == 0 ? 0 : Timers.BURST;
   }
 
   /** Sets the version in force for this slot, and which of its commands the log has taken back. */
   void prepare(int version, List<AuditRecord.Stuck> takenBack) {
-    context = new Context<>(version);
+    context.setVersion(version);
     skipped = takenBack.isEmpty() ? Map.of() : new HashMap<>();
     for (AuditRecord.Stuck stuck : takenBack) {
       var unreadable =
@@ -121,9 +159,11 @@ final class RunningMachine<S, C, R> {
     if (failure != null) {
       return UNTOLD;
     }
+    context.begin();
     try {
       Applied<S, R> applied = hosted.machine().apply(state, decoded, context);
       state = applied.state();
+      context.commit();
       return new Outcome.Returned(applied.reply());
     } catch (Exception | AssertionError e) {
       thrown = (thrown + slot) * 0x9E3779B97F4A7C15L + index + 1;
@@ -131,6 +171,8 @@ final class RunningMachine<S, C, R> {
     } catch (Throwable e) {
       fail(index, false, e);
       return UNTOLD;
+    } finally {
+      context.end();
     }
   }
 
@@ -166,8 +208,12 @@ final class RunningMachine<S, C, R> {
   Finding finding(Supplier<Digest> whole) {
     Object compared = hosted.machine().comparable(state);
     return compared == state
-        ? new Finding(Digest.METHOD, codeVersion, whole.get(), thrown)
-        : new Finding(-Digest.METHOD, codeVersion, Digest.of(compared), thrown);
+        ? new Finding(Digest.METHOD, codeVersion, withEffects(whole.get()), thrown)
+        : new Finding(-Digest.METHOD, codeVersion, withEffects(Digest.of(compared)), thrown);
+  }
+
+  private Digest withEffects(Digest ofState) {
+    return new Digest(ofState.exact() + effects.digest(), ofState.content() + effects.digest());
   }
 
   /** Whether the state is the one that was digested for this snapshot. */
@@ -186,22 +232,42 @@ final class RunningMachine<S, C, R> {
 
   void forgetThrown() {
     thrown = 0;
+    effects.checked();
   }
 
   Outcome query(Payload payload) {
-    C decoded;
+    Object decoded;
     try {
-      decoded = (C) codec.decode(payload);
+      decoded = codec.decode(payload);
     } catch (Codec.Failure e) {
       return new Outcome.Failed(
           Outcome.Kind.NOT_APPLIED, "The replica cannot read the query: " + e.getMessage());
     }
+    if (decoded instanceof OffsetQuery wrapped) {
+      return queryAtOffset(wrapped);
+    }
     try {
-      R reply = hosted.machine().query(state, decoded);
+      R reply = hosted.machine().query(state, (C) decoded);
       return new Outcome.Returned(Objects.requireNonNull(reply, "a reply must not be null"));
     } catch (Throwable e) {
       return new Outcome.Thrown(e);
     }
+  }
+
+  private Outcome queryAtOffset(OffsetQuery wrapped) {
+    Optional<Payload> reply = Optional.empty();
+    if (wrapped.query().isPresent()) {
+      Outcome outcome = query(wrapped.query().get());
+      if (!(outcome instanceof Outcome.Returned returned)) {
+        return outcome;
+      }
+      try {
+        reply = Optional.of(codec.encode(returned.reply()));
+      } catch (Codec.Failure e) {
+        return Outcome.Failed.withoutReply(true, "cannot be sent. " + e.getMessage());
+      }
+    }
+    return new Outcome.Returned(new OffsetQuery.Reply(effects.lastOffset(), reply));
   }
 
   boolean streams() {
@@ -220,7 +286,8 @@ final class RunningMachine<S, C, R> {
     Position reached = failure == null ? new Position(slot, command) : failure.position();
     furthest = furthest.isBefore(reached) ? reached : furthest;
     failure = null;
-    beginSlot(0);
+    beginSlot(0, 0);
+    effects.restore(MachineImage.EffectsImage.NONE);
     state = hosted.machine().emptyState();
   }
 

@@ -25,6 +25,7 @@ final class Catalog {
           BuiltInNames.ALL,
           CallNames.ALL,
           ConsensusNames.ALL,
+          EventNames.ALL,
           NodeNames.ALL,
           SnapshotNames.ALL);
 

@@ -322,7 +322,7 @@ class MachineClientTest extends LayerTest<Object> implements Replicas {
   }
 
   private MachineClient<String, String> machine(String name) {
-    return new MachineClient<>(name, node, this, () -> leader);
+    return new MachineClient<>(name, node, this, () -> leader, Unused.of(FeedHost.class));
   }
 
   private static Answer piece(long edition, int offset, String part) {

@@ -242,8 +242,7 @@ class OrderedLogTest extends LayerTest<OrderedLog.Input> {
             neighbour(),
             spawn(LogBudget.create(room)),
             (address, answer) -> neighbour().tell(new Answered(address, answer)),
-            () -> {},
-            () -> {});
+            () -> {}, () -> {}, () -> 0);
     start(OrderedLog.create(A, TUNING, deliversOnDecide, neighbours));
   }
 

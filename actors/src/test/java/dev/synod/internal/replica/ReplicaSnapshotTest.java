@@ -1,5 +1,9 @@
 package dev.synod.internal.replica;
 
+import dev.synod.internal.timers.Alarm;
+import dev.synod.internal.events.EventBuffer;
+import dev.synod.internal.events.EventMemory;
+
 import static dev.synod.fixture.Cast.A;
 import static dev.synod.fixture.Cast.TUNING;
 import static dev.synod.fixture.Cast.VOTERS;
@@ -151,8 +155,7 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
                 List.of(),
                 List.of(),
                 Optional.empty(),
-                Optional.empty(),
-                0));
+                Optional.empty(), 0, Optional.empty()));
     var whole = new Snapshot(3, VOTERS, image);
     restart(new Letters(), whole);
     assertThat(published).containsExactly("old");
@@ -295,7 +298,7 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
     var calls =
         new CallContext(
             TUNING, codec, LayerTest::now, () -> 1, Runnable::run, () -> {}, "", this::spawn);
-    var host = new ReplicaHost("group", A, calls, (to, answer) -> {}, batch -> {}, gauges);
+    var host = new ReplicaHost("group", A, calls, (to, answer) -> {}, batch -> {}, gauges, new EventBuffer(new EventMemory(1 << 20), 1 << 20, () -> {}), new Alarm.Host(() -> 1, () -> true));
     start(
         Replica.create(
             new HostedMachine<>(machine, state -> published.add(state.toString())),

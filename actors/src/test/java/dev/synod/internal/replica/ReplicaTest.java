@@ -172,8 +172,7 @@ class ReplicaTest extends LayerTest<Delivery> {
             List.of(new MachineImage.SessionImage(CALLER, 1, 1)),
             List.of(new MachineImage.RequestImage("id-a", new Serialized(text("then")))),
             Optional.empty(),
-            Optional.empty(),
-            0);
+            Optional.empty(), 0, Optional.empty());
     upon(new Restore(new Snapshot(++slot, VOTERS, CODEC.encode(image))));
     submit(Batch.opening(8, new Batch.Limits(2, Batch.Limits.BY_TIME)));
     submit(batch(2, identified("b"), identified("c"), identified("a")))
@@ -482,7 +481,7 @@ class ReplicaTest extends LayerTest<Delivery> {
                 SMALL, CODEC, LayerTest::now, () -> 1, Runnable::run, () -> {}, "", this::spawn),
             (to, answer) -> neighbour().tell(answer),
             neighbour()::tell,
-            gauges);
+            gauges, new EventBuffer(new EventMemory(1 << 20), 1 << 20, () -> {}), new Alarm.Host(() -> 1, () -> true));
     start(
         Replica.create(
             new HostedMachine<>(machine, published::add),

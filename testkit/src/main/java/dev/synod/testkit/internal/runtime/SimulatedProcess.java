@@ -1,7 +1,9 @@
 package dev.synod.testkit.internal.runtime;
 
 import dev.synod.testkit.internal.trace.Trace;
+import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A machine with a name, a clock rate and a disk, on which one incarnation runs at a time. */
@@ -13,10 +15,14 @@ public final class SimulatedProcess {
     POWER_CUT
   }
 
+  /** The true time at which every simulation begins: the start of 2030. */
+  private static final long BEGINNING_MICROS = 1_893_456_000_000_000L;
+
   private final Simulation simulation;
   private final String name;
   private final SimulatedDisk disk;
   private double clockRate = 1;
+  private long clockErrorMicros;
   private Runnable afterCrash = () -> {};
   private @Nullable Incarnation incarnation;
 
@@ -48,6 +54,20 @@ public final class SimulatedProcess {
       throw new IllegalArgumentException("a clock rate must be from 0.01 to 100, but is " + rate);
     }
     clockRate = rate;
+  }
+
+  /** Microseconds since 1970, by a clock that is right. */
+  public long trueTime() {
+    return BEGINNING_MICROS + simulation.now() / 1000;
+  }
+
+  public long wallClock() {
+    return trueTime() + clockErrorMicros;
+  }
+
+  /** Sets the wall clock ahead of the true time, or behind it. */
+  public void setClockError(Duration error) {
+    clockErrorMicros = TimeUnit.MICROSECONDS.convert(error);
   }
 
   /** Sets an action to follow each crash, in a step of its own, since the disk can cause one. */

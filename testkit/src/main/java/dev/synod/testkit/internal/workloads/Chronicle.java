@@ -3,21 +3,29 @@ package dev.synod.testkit.internal.workloads;
 import dev.synod.machine.Applied;
 import dev.synod.machine.MachineContext;
 import dev.synod.machine.StreamingStateMachine;
+import java.time.Duration;
 import java.util.HexFormat;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Optional;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 
 /**
  * The machine that Synod is simulated with. Each reply is a hash of all commands so far, so any
- * lost, repeated or reordered command shows. Its state is large enough to travel in chunks.
+ * lost, repeated or reordered command shows. Its state is large enough to travel in chunks, and
+ * some of its events in pieces. Some commands set and cancel timers.
  */
 public final class Chronicle implements StreamingStateMachine<String, String, String, String> {
   private static final int HASH_LENGTH = 16;
   private static final int KEPT = 2000;
   private static final int PIECE_LENGTH = 300;
   private static final String THROW = "throw";
+  private static final String EMIT = "emit ";
+  private static final String SCHEDULE = "schedule ";
+  private static final String CANCEL = "cancel ";
+  private static final List<String> KINDS =
+      List.of("", "", EMIT, EMIT, EMIT, SCHEDULE, SCHEDULE, CANCEL);
 
   public static final Subject<String, String, String> SUBJECT =
       new Subject<>(
@@ -35,7 +43,9 @@ public final class Chronicle implements StreamingStateMachine<String, String, St
   private static String command(RandomGenerator random) {
     return random.nextInt(20) == 0
         ? THROW
-        : random.nextInt(1000) + "-".repeat(random.nextInt(4) * 80);
+        : KINDS.get(random.nextInt(KINDS.size()))
+            + random.nextInt(1000)
+            + "-".repeat(random.nextInt(4) * 80);
   }
 
   @Override
@@ -46,6 +56,25 @@ public final class Chronicle implements StreamingStateMachine<String, String, St
   @Override
   public Applied<String, String> apply(
       String state, String command, MachineContext<String> context) {
+    int choice = Math.floorMod((state.substring(0, HASH_LENGTH) + command).hashCode(), 1000);
+    String key = "timer-" + choice % 4;
+    if (command.startsWith(EMIT) || command.equals(THROW)) {
+      for (int count = 0; count <= choice % 3; count++) {
+        context.emit(
+            context.lastOffset()
+                + " at "
+                + context.now()
+                + "+".repeat(choice % 50 == 0 ? 3000 : choice % 90));
+      }
+    }
+    if (command.startsWith(SCHEDULE) || command.equals(THROW)) {
+      context.schedule(
+          key,
+          Duration.ofMillis(choice % 7 * 100L),
+          choice % 10 == 0 ? THROW : KINDS.get(choice % KINDS.size()) + choice);
+    } else if (command.startsWith(CANCEL)) {
+      context.cancel(key);
+    }
     return record(state, command, context.version());
   }
 

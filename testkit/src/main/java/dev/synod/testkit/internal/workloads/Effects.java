@@ -5,7 +5,9 @@ import dev.synod.internal.protocol.Payload;
 import dev.synod.machine.StateMachine;
 import dev.synod.testkit.internal.cluster.SimulatedCluster;
 import dev.synod.testkit.internal.cluster.SimulatedNode;
+import java.time.Instant;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -17,7 +19,12 @@ final class Effects<S, C, R> {
   static final int UPGRADE = -1;
 
   /** The state is absent after an Error, which may have left it half changed. */
-  record Effect(long slot, int version, Object reply, Optional<Payload> state) {}
+  record Effect(
+      long slot,
+      Requests.Given given,
+      Object reply,
+      List<String> requests,
+      Optional<Payload> state) {}
 
   /** The calls that the replicas take. */
   interface Calls<C> {
@@ -30,6 +37,7 @@ final class Effects<S, C, R> {
   }
 
   final SimulatedCluster cluster;
+  final Timeline timeline;
   private final Values values;
   private final Calls<C> calls;
   private final int oldVersion;
@@ -40,6 +48,7 @@ final class Effects<S, C, R> {
   Effects(SimulatedCluster cluster, Subject<S, C, R> subject, Calls<C> calls) {
     this.cluster = cluster;
     this.calls = calls;
+    timeline = new Timeline(cluster);
     values = new Values(cluster.codec);
     StateMachine<S, C, R> old = subject.machine().get();
     oldVersion = old.version();
@@ -56,10 +65,10 @@ final class Effects<S, C, R> {
   }
 
   /** Returns the command, for a replica that is about to apply it. */
-  C begin(int number, int version, S state) {
+  C begin(int number, Requests.Given given, S state) {
     C command = calls.commandOf(number);
-    if (version == oldVersion && calls.isOld(number) && !effects.containsKey(number)) {
-      succession.ifPresent(check -> check.checkCommand(state, command));
+    if (given.version() == oldVersion && calls.isOld(number) && !effects.containsKey(number)) {
+      succession.ifPresent(check -> check.checkCommand(state, command, given));
     }
     return values.copy(command);
   }
@@ -73,14 +82,16 @@ final class Effects<S, C, R> {
   }
 
   void upgraded(SimulatedNode.Running at, StateMachine<S, C, R> machine, S state) {
-    applied(at, machine, UPGRADE, machine.version(), "none", state);
+    var given = new Requests.Given(machine.version(), Instant.EPOCH, 0);
+    applied(at, machine, UPGRADE, new Requests<>(cluster, given), "none", state);
   }
 
-  void failed(SimulatedNode.Running at, int number, int version) {
+  void failed(SimulatedNode.Running at, int number, Requests.Given given) {
     anyError = true;
     if (at.home.isAlive()) {
-      var effect = new Effect(slotBeingApplied(at), version, Values.THREW, Optional.empty());
-      compare(at, number, effect, first -> first.state().isEmpty());
+      var effect =
+          new Effect(slotBeingApplied(at), given, Values.THREW, List.of(), Optional.empty());
+      compare(at, number, effect, List.of(), first -> first.state().isEmpty());
     }
   }
 
@@ -88,7 +99,7 @@ final class Effects<S, C, R> {
       SimulatedNode.Running at,
       StateMachine<S, C, R> machine,
       int number,
-      int version,
+      Requests<C> requests,
       Object reply,
       S state) {
     if (!at.home.isAlive()) {
@@ -102,7 +113,9 @@ final class Effects<S, C, R> {
       compare(
           at,
           number,
-          new Effect(slotBeingApplied(at), version, reply, Optional.of(stored)),
+          new Effect(
+              slotBeingApplied(at), requests.given, reply, requests.summary(), Optional.of(stored)),
+          requests.all(),
           first ->
               first
                   .state()
@@ -115,18 +128,26 @@ final class Effects<S, C, R> {
   }
 
   private void compare(
-      SimulatedNode.Running at, int number, Effect effect, Predicate<Effect> sameState) {
+      SimulatedNode.Running at,
+      int number,
+      Effect effect,
+      List<Requests.Request> requests,
+      Predicate<Effect> sameState) {
     Effect first = effects.putIfAbsent(number, effect);
     if (first == null) {
+      if (number != UPGRADE) {
+        timeline.applied(number, effect.given(), requests);
+      }
       calls.tookEffect(number);
     } else if (first.slot() != effect.slot()) {
       cluster.violate(
           "%s is applied in slots %d and %d", describe(number), first.slot(), effect.slot());
-    } else if (first.version() != effect.version()) {
+    } else if (!first.given().equals(effect.given())) {
       cluster.violate(
-          "%s is applied under versions %d and %d",
-          describe(number), first.version(), effect.version());
-    } else if (!first.reply().equals(effect.reply()) || !sameState.test(first)) {
+          "%s is applied under %s and under %s", describe(number), first.given(), effect.given());
+    } else if (!first.reply().equals(effect.reply())
+        || !first.requests().equals(effect.requests())
+        || !sameState.test(first)) {
       cluster.violate(
           "The machine is not deterministic: %s led to %s, but at %s to %s",
           describe(number), describe(first), at.name(), describe(effect));
@@ -140,7 +161,13 @@ final class Effects<S, C, R> {
   private String describe(Effect effect) {
     return effect
         .state()
-        .map(state -> "state " + cluster.codec.decode(state) + " and reply " + effect.reply())
+        .map(
+            state ->
+                "state "
+                    + cluster.codec.decode(state)
+                    + " and reply "
+                    + effect.reply()
+                    + (effect.requests().isEmpty() ? "" : " with " + effect.requests()))
         .orElse("an Error");
   }
 

@@ -3,6 +3,7 @@ package dev.synod.testkit.internal.workloads;
 import dev.synod.internal.log.ReplicaReport;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.replica.Condition;
+import dev.synod.machine.AtOffset;
 import dev.synod.machine.MachineException;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
@@ -26,6 +27,7 @@ import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** Asks and queries one machine from every node, and checks that the history is linearizable. */
 public final class MachineWorkload<S, C, R> implements Supervised {
@@ -43,6 +45,8 @@ public final class MachineWorkload<S, C, R> implements Supervised {
   private final History<Object, Object> history = new History<>();
   private final List<History<Object, Object>.Call> calls = new ArrayList<>();
   private final Effects<S, C, R> effects;
+  private final Watchers watchers;
+  private final WallClocks clocks;
   private final Rollout rollout;
   private final MachineOperator operator;
   private final boolean raisesVersion;
@@ -76,6 +80,8 @@ public final class MachineWorkload<S, C, R> implements Supervised {
             .filter(next -> next.machine().get().version() > old.version())
             .isPresent();
     effects = new Effects<>(cluster, subject, new Calls());
+    watchers = new Watchers(cluster, effects.timeline);
+    clocks = new WallClocks(cluster, effects.timeline, votersStay);
     rollout = new Rollout(cluster, NAME);
     operator = new MachineOperator(cluster, NAME, problem -> true);
     cluster.onEventOf(NAME, this::see);
@@ -120,11 +126,14 @@ public final class MachineWorkload<S, C, R> implements Supervised {
 
   @Override
   public void beginStorm() {
+    clocks.beginStorm();
     subject.successor().ifPresent(next -> rollout.start());
   }
 
   @Override
   public void beginCalm() {
+    clocks.beginCalm();
+    effects.timeline.end();
     rollout.beginCalm();
     operator.restartNoMore();
     operator.start();
@@ -132,7 +141,8 @@ public final class MachineWorkload<S, C, R> implements Supervised {
 
   @Override
   public boolean settle() {
-    return subject.successor().isEmpty() || hasTakenOver();
+    return (subject.successor().isEmpty() || hasTakenOver())
+        && !effects.timeline.awaitsShortTimer();
   }
 
   private boolean hasTakenOver() {
@@ -164,6 +174,9 @@ public final class MachineWorkload<S, C, R> implements Supervised {
     int burst = chance.happens(0.2) ? chance.nextInt(2, 8) : 1;
     at.run(
         () -> {
+          if (refs.containsKey(at.name())) {
+            watchers.act(at, init(at));
+          }
           for (int call = 0; call < burst && refs.containsKey(at.name()); call++) {
             if (subject.queries().isPresent() && chance.happens(0.35)) {
               query(at, timeout, success -> {});
@@ -176,24 +189,26 @@ public final class MachineWorkload<S, C, R> implements Supervised {
 
   @Override
   public BooleanSupplier demandProgress(SimulatedNode.Running at) {
-    return CallChecks.untilSuccess(
-        cluster,
-        at,
-        done ->
-            ask(
-                at,
-                PATIENT,
-                success -> {
-                  if (success && subject.queries().isPresent()) {
-                    query(at, PATIENT, done);
-                  } else {
-                    done.accept(success);
-                  }
-                }));
+    BooleanSupplier called =
+        CallChecks.untilSuccess(
+            cluster,
+            at,
+            done ->
+                ask(
+                    at,
+                    PATIENT,
+                    success -> {
+                      if (success && subject.queries().isPresent()) {
+                        query(at, PATIENT, done);
+                      } else {
+                        done.accept(success);
+                      }
+                    }));
+    return () -> called.getAsBoolean() && watchers.haveCaughtUp(at);
   }
 
   private void ask(SimulatedNode.Running at, Duration timeout, Consumer<Boolean> done) {
-    int number = begin(history.ask(readable(nextCommand())));
+    int number = begin(history::ask, readable(nextCommand()), false);
     if (chance.happens(0.3)) {
       askWithId(at, number, number, timeout, done);
     } else {
@@ -217,7 +232,7 @@ public final class MachineWorkload<S, C, R> implements Supervised {
               SimulatedNode.Running next = chance.pick(hosts);
               next.run(
                   () -> {
-                    int repeat = begin(history.ask(calls.get(request).command));
+                    int repeat = begin(history::ask, valueOf(request), false);
                     askWithId(next, request, repeat, timeout, success -> {});
                   });
             }
@@ -226,17 +241,33 @@ public final class MachineWorkload<S, C, R> implements Supervised {
   }
 
   private void query(SimulatedNode.Running at, Duration timeout, Consumer<Boolean> done) {
-    int number = begin(history.query(readable(subject.queries().orElseThrow().apply(chance))));
-    await(at, number, timeout, init(at).query(wireForm(number), timeout), done);
+    boolean atOffset = !effects.timeline.events().isEmpty() && chance.happens(0.3);
+    int number =
+        begin(history::query, readable(subject.queries().orElseThrow().apply(chance)), atOffset);
+    MachineRef<String, R> machine = init(at);
+    if (atOffset) {
+      CompletionStage<AtOffset<R>> answer = machine.queryAtOffset(wireForm(number), timeout);
+      await(at, number, timeout, answer, done);
+      answer.thenAccept(answered -> watchers.watch(at, machine, answered.offset()));
+    } else {
+      await(at, number, timeout, machine.query(wireForm(number), timeout), done);
+    }
   }
 
-  private int begin(History<Object, Object>.Call call) {
-    calls.add(call);
+  private int begin(
+      Function<Object, History<Object, Object>.Call> kind, Object value, boolean atOffset) {
+    calls.add(kind.apply(new MachineModel.Input(calls.size(), value, atOffset)));
     return calls.size() - 1;
   }
 
+  private Object valueOf(int number) {
+    return Timeline.isTimer(number)
+        ? cluster.codec.decode(effects.timeline.timer(number).command())
+        : ((MachineModel.Input) calls.get(number).command).value();
+  }
+
   private String wireForm(int number) {
-    int size = cluster.codec.encode(calls.get(number).command).bytes().size();
+    int size = cluster.codec.encode(valueOf(number)).bytes().size();
     return number + " ".repeat(Math.min(size, cluster.tuning.maxCommandBytes() / 2));
   }
 
@@ -244,7 +275,7 @@ public final class MachineWorkload<S, C, R> implements Supervised {
       SimulatedNode.Running at,
       int number,
       Duration timeout,
-      CompletionStage<R> pending,
+      CompletionStage<?> pending,
       Consumer<Boolean> done) {
     History<Object, Object>.Call call = calls.get(number);
     String kind = call.isQuery ? "query" : "ask";
@@ -333,7 +364,7 @@ public final class MachineWorkload<S, C, R> implements Supervised {
       }
     }
     cluster.check();
-    var model = new MachineModel<>(subject, new Values(cluster.codec), effects.anyError()).model();
+    var model = new MachineModel<>(subject, effects).model();
     Linearizability.Verdict verdict = Linearizability.check(model, history, SEARCH_LIMIT);
     if (verdict instanceof Linearizability.Violation violation) {
       cluster.violate("The history is not linearizable: %s", violation.explanation());
@@ -346,7 +377,7 @@ public final class MachineWorkload<S, C, R> implements Supervised {
     @Override
     @SuppressWarnings("unchecked") // Only the upgrade is not the subject's, and it has no number.
     public C commandOf(int number) {
-      return (C) calls.get(number).command;
+      return (C) valueOf(number);
     }
 
     @Override
@@ -359,6 +390,10 @@ public final class MachineWorkload<S, C, R> implements Supervised {
       if (number == Effects.UPGRADE) {
         cluster.count("version took effect");
         history.ask(MachineModel.UPGRADE).ok(MachineModel.UPGRADE);
+      } else if (Timeline.isTimer(number)) {
+        history
+            .ask(new MachineModel.Input(number, valueOf(number), false))
+            .ok(Objects.requireNonNull(effects.of(number)).reply());
       } else {
         checkUseOfId(number);
       }

@@ -3,15 +3,24 @@ package dev.synod.testkit.internal.workloads;
 import dev.synod.machine.Applied;
 import dev.synod.machine.StateMachine;
 import dev.synod.testkit.internal.cluster.SimulatedCluster;
+import java.util.List;
+import java.util.Objects;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that a new class does all that the old one did, while the old version is in force. */
 final class Succession<S, C, R> {
-  private record Result<S>(S state, Object reply, @Nullable Throwable thrown) {
+  private record Result<S>(
+      S state, Object reply, List<String> requests, @Nullable Throwable thrown) {
     @Override
     public String toString() {
-      return thrown == null ? "state " + state + " and reply " + reply : thrown.toString();
+      return thrown == null
+          ? "state "
+              + state
+              + " and reply "
+              + reply
+              + (requests.isEmpty() ? "" : " with " + requests)
+          : thrown.toString();
     }
   }
 
@@ -35,17 +44,30 @@ final class Succession<S, C, R> {
     }
   }
 
-  void checkCommand(S state, C command) {
+  void checkCommand(S state, C command, Requests.Given given) {
     compare(
-        state, command, (machine, copy) -> machine.apply(copy, values.copy(command), old::version));
+        state,
+        command,
+        (machine, copy) -> {
+          var requests = new Requests<C>(cluster, given);
+          Applied<S, R> applied = machine.apply(copy, values.copy(command), requests);
+          return new Result<>(applied.state(), applied.reply(), requests.summary(), null);
+        });
   }
 
   void checkQuery(S state, C query) {
     compare(
-        state, query, (machine, copy) -> Applied.of(copy, machine.query(copy, values.copy(query))));
+        state,
+        query,
+        (machine, copy) ->
+            new Result<>(
+                copy,
+                Objects.requireNonNull(machine.query(copy, values.copy(query))),
+                List.of(),
+                null));
   }
 
-  private void compare(S state, C input, BiFunction<StateMachine<S, C, R>, S, Applied<S, R>> step) {
+  private void compare(S state, C input, BiFunction<StateMachine<S, C, R>, S, Result<S>> step) {
     Result<S> before = run(old, state, step);
     Result<S> after = run(next, state, step);
     if (before.thrown() == null && after.thrown() != null) {
@@ -53,6 +75,7 @@ final class Succession<S, C, R> {
           "The new class cannot take the old version's data: %s in state %s led to %s",
           input, state, after);
     } else if (!before.reply().equals(after.reply())
+        || !before.requests().equals(after.requests())
         || !values.agree(next, before.state(), after.state())) {
       cluster.violate(
           "The new class changes what version %d does: %s in state %s led to %s, and now leads to %s. %s",
@@ -70,13 +93,12 @@ final class Succession<S, C, R> {
   private Result<S> run(
       StateMachine<S, C, R> machine,
       S state,
-      BiFunction<StateMachine<S, C, R>, S, Applied<S, R>> step) {
+      BiFunction<StateMachine<S, C, R>, S, Result<S>> step) {
     S copy = values.copy(state);
     try {
-      Applied<S, R> applied = step.apply(machine, copy);
-      return new Result<>(applied.state(), applied.reply(), null);
+      return step.apply(machine, copy);
     } catch (RuntimeException | Error e) {
-      return new Result<>(state, Values.THREW, e);
+      return new Result<>(state, Values.THREW, List.of(), e);
     }
   }
 }

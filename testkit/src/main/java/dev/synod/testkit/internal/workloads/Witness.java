@@ -42,20 +42,48 @@ class Witness<S, C, R> implements StateMachine<S, String, R> {
   @Override
   public Applied<S, R> apply(S state, String wireForm, MachineContext<String> context) {
     int number = Integer.parseInt(wireForm.strip());
-    int version = context.version();
-    C command = effects.begin(number, version, state);
+    var given = new Requests.Given(context.version(), context.now(), context.lastOffset());
+    C command = effects.begin(number, given, state);
+    var requests = new Requests<C>(effects.cluster, given);
     Applied<S, R> applied;
     try {
-      applied = machine.apply(state, command, () -> version);
+      applied = machine.apply(state, command, requests);
     } catch (RuntimeException | AssertionError e) {
-      effects.applied(at, machine, number, version, Values.THREW, state);
+      effects.applied(
+          at, machine, number, new Requests<>(effects.cluster, given), Values.THREW, state);
+      passOn(number, requests, context);
       throw e;
     } catch (Error e) {
-      effects.failed(at, number, version);
+      effects.failed(at, number, given);
+      passOn(number, requests, context);
       throw e;
     }
-    effects.applied(at, machine, number, version, applied.reply(), applied.state());
+    effects.applied(at, machine, number, requests, applied.reply(), applied.state());
+    passOn(number, requests, context);
     return applied;
+  }
+
+  /** Also for a command that throws, since it is Synod that must drop them. */
+  private void passOn(int number, Requests<C> requests, MachineContext<String> context) {
+    try {
+      for (int index = 0; index < requests.all().size(); index++) {
+        Requests.Request request = requests.all().get(index);
+        if (request instanceof Requests.Emit emit) {
+          context.emit(effects.cluster.codec.decode(emit.event()));
+        } else if (request instanceof Requests.Schedule asked) {
+          Timeline.Timer timer = effects.timeline.timerOf(number, index, asked);
+          context.schedule(
+              timer.key(),
+              timer.delay(),
+              timer.number() + " ".repeat(timer.command().bytes().size()));
+        } else {
+          context.cancel(((Requests.Cancel) request).key());
+        }
+      }
+    } catch (IllegalArgumentException | IllegalStateException e) {
+      effects.cluster.violate(
+          "Synod refuses an event or a timer. %s", String.valueOf(e.getMessage()));
+    }
   }
 
   @Override
