@@ -147,10 +147,10 @@ final class Applier {
 
   void restore(MachineImage image) {
     machine.restoreThrown(image.thrown());
-    machine.effects().restore(image.effects().orElse(MachineImage.EffectsImage.NONE));
     limits = image.limits();
     sessions = new ClientSessions(image.sessionsOpened(), image.sessions());
     responder.forgetOutcomes();
+    machine.effects().restore(image.effects().orElse(MachineImage.EffectsImage.NONE));
     requests.restore(image);
     expiry = new RequestExpiry(host, requests);
     expiry.review();

@@ -8,7 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.typesafe.config.ConfigFactory;
 import dev.synod.fixture.LayerTest;
+import dev.synod.fixture.Unused;
 import dev.synod.internal.Tuning;
+import dev.synod.internal.events.FeedHost;
 import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Codec;

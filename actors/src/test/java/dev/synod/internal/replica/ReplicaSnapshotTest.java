@@ -14,6 +14,8 @@ import dev.synod.fixture.LayerTest;
 import dev.synod.fixture.Serializing;
 import dev.synod.internal.client.CallContext;
 import dev.synod.internal.digest.Digest;
+import dev.synod.internal.events.EventBuffer;
+import dev.synod.internal.events.EventMemory;
 import dev.synod.internal.log.Delivery;
 import dev.synod.internal.log.Delivery.AskConsumed;
 import dev.synod.internal.log.Delivery.Deliver;
@@ -27,6 +29,7 @@ import dev.synod.internal.protocol.Command;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.internal.snapshot.SnapshotKeeper.Read;
+import dev.synod.internal.timers.Alarm;
 import dev.synod.machine.Applied;
 import dev.synod.machine.StateMachine;
 import dev.synod.machine.StreamingStateMachine;
@@ -155,7 +158,9 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
                 List.of(),
                 List.of(),
                 Optional.empty(),
-                Optional.empty(), 0, Optional.empty()));
+                Optional.empty(),
+                0,
+                Optional.empty()));
     var whole = new Snapshot(3, VOTERS, image);
     restart(new Letters(), whole);
     assertThat(published).containsExactly("old");
@@ -298,7 +303,16 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
     var calls =
         new CallContext(
             TUNING, codec, LayerTest::now, () -> 1, Runnable::run, () -> {}, "", this::spawn);
-    var host = new ReplicaHost("group", A, calls, (to, answer) -> {}, batch -> {}, gauges, new EventBuffer(new EventMemory(1 << 20), 1 << 20, () -> {}), new Alarm.Host(() -> 1, () -> true));
+    var host =
+        new ReplicaHost(
+            "group",
+            A,
+            calls,
+            (to, answer) -> {},
+            batch -> {},
+            gauges,
+            new EventBuffer(new EventMemory(1 << 20), 1 << 20, () -> {}),
+            new Alarm.Host(() -> 1, () -> true));
     start(
         Replica.create(
             new HostedMachine<>(machine, state -> published.add(state.toString())),

@@ -10,6 +10,8 @@ import dev.synod.fixture.Cast;
 import dev.synod.fixture.LayerTest;
 import dev.synod.internal.Tuning;
 import dev.synod.internal.client.CallContext;
+import dev.synod.internal.events.EventBuffer;
+import dev.synod.internal.events.EventMemory;
 import dev.synod.internal.log.Delivery;
 import dev.synod.internal.log.Delivery.AskConsumed;
 import dev.synod.internal.log.Delivery.Await;
@@ -37,6 +39,7 @@ import dev.synod.internal.protocol.Outcome.Serialized;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.internal.protocol.Submit;
 import dev.synod.internal.snapshot.Snapshot;
+import dev.synod.internal.timers.Alarm;
 import dev.synod.machine.Applied;
 import dev.synod.machine.StateMachine;
 import dev.synod.paxos.Value;
@@ -172,7 +175,9 @@ class ReplicaTest extends LayerTest<Delivery> {
             List.of(new MachineImage.SessionImage(CALLER, 1, 1)),
             List.of(new MachineImage.RequestImage("id-a", new Serialized(text("then")))),
             Optional.empty(),
-            Optional.empty(), 0, Optional.empty());
+            Optional.empty(),
+            0,
+            Optional.empty());
     upon(new Restore(new Snapshot(++slot, VOTERS, CODEC.encode(image))));
     submit(Batch.opening(8, new Batch.Limits(2, Batch.Limits.BY_TIME)));
     submit(batch(2, identified("b"), identified("c"), identified("a")))
@@ -481,7 +486,9 @@ class ReplicaTest extends LayerTest<Delivery> {
                 SMALL, CODEC, LayerTest::now, () -> 1, Runnable::run, () -> {}, "", this::spawn),
             (to, answer) -> neighbour().tell(answer),
             neighbour()::tell,
-            gauges, new EventBuffer(new EventMemory(1 << 20), 1 << 20, () -> {}), new Alarm.Host(() -> 1, () -> true));
+            gauges,
+            new EventBuffer(new EventMemory(1 << 20), 1 << 20, () -> {}),
+            new Alarm.Host(() -> 1, () -> true));
     start(
         Replica.create(
             new HostedMachine<>(machine, published::add),
