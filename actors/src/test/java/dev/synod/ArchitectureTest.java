@@ -17,6 +17,7 @@ class ArchitectureTest {
           List.of("paxos"),
           List.of("internal.storage", "internal.digest"),
           List.of("internal.protocol", "internal.audit"),
+          List.of("internal.events", "internal.timers"),
           List.of("internal.client", "internal.membership", "internal.replication"),
           List.of("internal.snapshot"),
           List.of("internal.log", "internal.membership.identity"),

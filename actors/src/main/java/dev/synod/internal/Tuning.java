@@ -22,7 +22,9 @@ public record Tuning(
     int sessionsKept,
     Duration requestIdRetention,
     long callMemoryBytes,
-    int snapshotPartBytes) {
+    int snapshotPartBytes,
+    long eventRetentionBytes,
+    long eventMemoryBytes) {
 
   /** No node's setting can take a machine below this. */
   private static final int MIN_REQUEST_IDS_KEPT = 100_000;
@@ -54,7 +56,11 @@ public record Tuning(
             config.getString("synod.call-memory").equals("auto")
                 ? Runtime.getRuntime().maxMemory() / 4
                 : bytes(config, "synod.call-memory", Long.MAX_VALUE / 8),
-            (int) Math.max(64 << 10, Math.min(2 * MIB, config.getBytes("synod.window-size") / 4)));
+            (int) Math.max(64 << 10, Math.min(2 * MIB, config.getBytes("synod.window-size") / 4)),
+            bytes(config, "synod.event-retention", Long.MAX_VALUE / 8),
+            config.getString("synod.event-memory").equals("auto")
+                ? Runtime.getRuntime().maxMemory() / 8
+                : bytes(config, "synod.event-memory", Long.MAX_VALUE / 8));
     require(
         tuning.callMemoryBytes >= MIB, config, "synod.call-memory", "give auto, or at least 1MiB");
     require(

@@ -7,8 +7,9 @@ import org.apache.pekko.util.ByteString;
  * The book's v, for one slot: opaque commands, or the stop marker that ends a configuration.
  *
  * @param next present in a stop marker: the configuration that decides the slots above it
+ * @param time when it was proposed, in microseconds since 1970, or 0. Consensus never looks at it.
  */
-public record Value(ByteString commands, Optional<Configuration> next) {
+public record Value(ByteString commands, Optional<Configuration> next, long time) {
   /** Fills a slot for which nobody has a proposal. */
   public static final Value NO_OP = of(ByteString.emptyByteString());
 
@@ -16,11 +17,15 @@ public record Value(ByteString commands, Optional<Configuration> next) {
   private static final int OVERHEAD_BYTES = 256;
 
   public static Value of(ByteString commands) {
-    return new Value(commands, Optional.empty());
+    return of(commands, 0);
+  }
+
+  public static Value of(ByteString commands, long time) {
+    return new Value(commands, Optional.empty(), time);
   }
 
   public static Value stopMarker(Configuration next) {
-    return new Value(ByteString.emptyByteString(), Optional.of(next));
+    return new Value(ByteString.emptyByteString(), Optional.of(next), 0);
   }
 
   /** What this value counts toward any limit in bytes. */

@@ -22,6 +22,7 @@ import dev.synod.paxos.ProcessId;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import java.util.function.LongSupplier;
 import org.apache.pekko.Done;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
@@ -90,6 +91,7 @@ public final class OrderedLog {
    * @param answers sends an answer to a caller's address
    * @param recovered is told once, when both the slots and the snapshot have been read from disk
    * @param serving is told when callers that were declined should try again
+   * @param clock the time to stamp on a slot
    */
   public record Neighbours(
       FairLossLink link,
@@ -100,7 +102,8 @@ public final class OrderedLog {
       ActorRef<LogBudget.Usage> budget,
       BiConsumer<String, Answer> answers,
       Runnable recovered,
-      Runnable serving) {}
+      Runnable serving,
+      LongSupplier clock) {}
 
   private final TimerScheduler<Input> timers;
   private final ProcessId self;

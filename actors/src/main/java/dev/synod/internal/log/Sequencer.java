@@ -123,7 +123,7 @@ final class Sequencer {
         awaitedElsewhere |= next.forwarded();
       } while (!waiting.isEmpty()
           && commands.size() + waiting.getFirst().batch().bytes().size() <= tuning.maxBatchBytes());
-      propose(Value.of(commands), batches, awaitedElsewhere);
+      propose(Value.of(commands, neighbours.clock().getAsLong()), batches, awaitedElsewhere);
     }
   }
 

@@ -13,12 +13,14 @@ import org.apache.pekko.actor.typed.Behavior;
  * Everything that a node takes from the world, so that a simulator can supply it instead.
  *
  * @param clock monotonic nanoseconds
+ * @param wallClock microseconds since 1970, which may be wrong and may jump
  * @param random called from any thread
  * @param callbacks completes users' futures; it must start a thread rather than queue behind one
  * @param pause blocks a callback thread for about a tenth of a millisecond, to let a batch grow
  */
 public record Environment(
     LongSupplier clock,
+    LongSupplier wallClock,
     LongSupplier random,
     Network network,
     Codec codec,

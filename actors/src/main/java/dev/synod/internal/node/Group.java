@@ -44,7 +44,9 @@ final class Group implements Replicas {
     this.name = name;
     this.peers = peers;
     gauges = new GroupGauges(peers);
-    client = new MachineClient<>(name, calls, this, gauges::leader);
+    client =
+        new MachineClient<>(
+            name, calls, this, gauges::leader, new GroupFeedHost(this, peers, calls));
   }
 
   @SuppressWarnings("unchecked") // The types are those of the machine that was given this name.

@@ -54,7 +54,8 @@ public final class Node {
   private final Map<String, Class<?>> initialised = new HashMap<>();
 
   public Node(NodeSettings settings, Environment environment) {
-    peers = new Peers(settings, environment.clock(), environment.network());
+    peers =
+        new Peers(settings, environment.clock(), environment.wallClock(), environment.network());
     var calls =
         new CallContext(
             settings.tuning(),

@@ -1,6 +1,7 @@
 package dev.synod.internal.node;
 
 import dev.synod.internal.audit.Ruling;
+import dev.synod.internal.events.EventMessage;
 import dev.synod.internal.membership.discovery.Hello;
 import dev.synod.internal.membership.discovery.MembershipInput;
 import dev.synod.internal.membership.discovery.View;
@@ -52,8 +53,13 @@ final class Router {
     }
   }
 
-  /** Anyone who knows the cluster's id may call, and only its members may do more. */
+  /**
+   * Anyone who knows the cluster's id may call or read events, and only its members may do more.
+   */
   private static boolean isFromKnownSender(View view, Message message) {
+    if (message instanceof EventMessage.Subscribe) {
+      return true;
+    }
     return message instanceof Submit submit
         ? !submit.replyTo().equals(Submit.LOCAL)
         : view.members().contains(message.sender())
@@ -66,6 +72,8 @@ final class Router {
     }
     if (message instanceof Answer answer) {
       group.client.deliver(answer);
+    } else if (message instanceof EventMessage about) {
+      group.client.events().deliver(about);
     } else if (!node.monitor().isStalled()) {
       // Behind a disk that hangs, the repeats would pile up without end.
       group.deliver(message);

@@ -5,6 +5,7 @@ import dev.synod.internal.audit.AuditRecord;
 import dev.synod.internal.log.Delivery;
 import dev.synod.internal.log.OrderedLog;
 import dev.synod.internal.membership.Roster;
+import dev.synod.internal.membership.discovery.ClusterClock;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.replica.AuditHost;
 import dev.synod.internal.replica.HostedMachine;
@@ -15,6 +16,7 @@ import dev.synod.internal.replication.Replicator;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.internal.snapshot.SnapshotTransfer;
 import dev.synod.internal.storage.Store;
+import dev.synod.internal.timers.Alarm;
 import dev.synod.paxos.Indication;
 import dev.synod.paxos.Links;
 import dev.synod.paxos.LoggedEpochChange;
@@ -140,7 +142,8 @@ final class Wiring {
             place.budget(),
             group::answer,
             this::recovered,
-            group.client::leaderChanged);
+            group.client::leaderChanged,
+            this::clusterTime);
     return OrderedLog.create(self, tuning, awaitsDecide(), neighbours);
   }
 
@@ -152,7 +155,9 @@ final class Wiring {
             node.calls(),
             group::answer,
             batch -> layers.log().tell(new OrderedLog.Append(batch)),
-            group.gauges);
+            group.gauges,
+            group.client.events().newBuffer(),
+            new Alarm.Host(this::clusterTime, () -> node.peers().leader().equals(self)));
     var audit =
         new AuditHost(
             (to, ruling) -> node.peers().send(to, group.name, ruling),
@@ -238,6 +243,10 @@ final class Wiring {
     } else {
       node.peers().send(to, group.name, message);
     }
+  }
+
+  private long clusterTime() {
+    return ClusterClock.micros(node.peers());
   }
 
   private Store store(String layer) {

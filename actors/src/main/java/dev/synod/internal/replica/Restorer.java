@@ -38,7 +38,9 @@ final class Restorer {
     this.applier = applier;
     this.keeper = keeper;
     this.replica = replica;
-    blank = applier.image(Snapshotter.STATE_FOLLOWS, AuditState.INITIAL);
+    blank =
+        applier.image(
+            Snapshotter.STATE_FOLLOWS, AuditState.INITIAL, MachineImage.EffectsImage.NONE);
   }
 
   boolean isBusy() {
@@ -128,6 +130,8 @@ final class Restorer {
         }
       } else if (payload.manifest().equals(Snapshotter.ALIASES)) {
         machine.restoreAliases(Aliases.from(payload.bytes()));
+      } else if (machine.effects().awaitsPart()) {
+        machine.effects().restorePart(codec.decode(payload));
       } else if (snapshot.summary().orElseThrow().streamed()) {
         reserve.check(payload.bytes().size());
         machine.restorePiece(payload);

@@ -1,5 +1,6 @@
 package dev.synod.internal.replica;
 
+import dev.synod.internal.Encoded;
 import dev.synod.internal.audit.AuditState;
 import dev.synod.internal.audit.Finding;
 import dev.synod.internal.digest.Aliases;
@@ -9,6 +10,8 @@ import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.internal.snapshot.SnapshotKeeper;
 import dev.synod.internal.snapshot.SnapshotWriter;
 import dev.synod.paxos.Configuration;
+import java.util.Collections;
+import java.util.Iterator;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -102,6 +105,7 @@ final class Snapshotter {
     private final SnapshotWriter writer;
     private final CRC32C checksum = new CRC32C();
     private @Nullable StateEncoding encoding;
+    private Iterator<Encoded> effects = Collections.emptyIterator();
 
     Taking(
         long slot, Configuration configuration, AuditState audit, Consumer<Optional<String>> done) {
@@ -140,12 +144,15 @@ final class Snapshotter {
     private boolean writeSome() {
       if (encoding == null) {
         encoding = machine.encode(serialization);
-        Payload image = host.codec().encode(applier.image(STATE_FOLLOWS, audit));
+        Effects.Captured captured = machine.effects().capture();
+        effects = captured.parts().iterator();
+        Payload image = host.codec().encode(applier.image(STATE_FOLLOWS, audit, captured.image()));
         host.codec().decode(image);
         write(Frames.of(image));
       }
       while (writer.hasRoom()) {
-        ByteString bytes = encoding.next();
+        ByteString bytes =
+            effects.hasNext() ? Frames.of(host.codec().encode(effects.next())) : encoding.next();
         if (bytes == null) {
           StateEncoding.Verified verified = encoding.readBack();
           if (!verified.aliases().isEmpty()) {

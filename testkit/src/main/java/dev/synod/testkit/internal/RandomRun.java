@@ -104,7 +104,9 @@ public final class RandomRun {
         chance.happens(0.8) ? defaults.sessionsKept() : chance.nextInt(3, 8),
         Duration.ofMillis(100L << chance.nextInt(5)),
         chance.happens(0.6) ? SMALL_HEAP_CALL_MEMORY : 256L << chance.nextInt(8),
-        chance.happens(0.5) ? defaults.snapshotPartBytes() : 256 << chance.nextInt(3));
+        chance.happens(0.5) ? defaults.snapshotPartBytes() : 256 << chance.nextInt(3),
+        chance.happens(0.7) ? defaults.eventRetentionBytes() : 2048L << chance.nextInt(4),
+        chance.happens(0.8) ? SMALL_HEAP_CALL_MEMORY : 4096L << chance.nextInt(3));
   }
 
   /** Throws a {@link Violation} if a property does not hold. */

@@ -198,7 +198,8 @@ final class Discovery {
         peers.trusted(),
         // Progress for an older roster may leave groups out.
         progressed.version() == identity.version() ? progressed.progress() : ChangeProgress.NONE,
-        unserved.get());
+        unserved.get(),
+        peers.wallClock());
   }
 
   View publish(ProcessId self, VoterIdentity identity, boolean cleared, Optional<String> problem) {

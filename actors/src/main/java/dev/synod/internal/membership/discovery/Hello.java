@@ -24,6 +24,7 @@ import java.util.Optional;
  * @param addresses where the sender reaches each voter
  * @param unserved hashes of the groups that some voter is in trouble with, and the sender cannot
  *     serve
+ * @param wallClock the sender's, in microseconds since 1970
  */
 public record Hello(
     ProcessId sender,
@@ -43,5 +44,6 @@ public record Hello(
     Map<String, String> addresses,
     ProcessId leader,
     ChangeProgress progress,
-    List<Integer> unserved)
+    List<Integer> unserved,
+    long wallClock)
     implements Message, MembershipInput {}

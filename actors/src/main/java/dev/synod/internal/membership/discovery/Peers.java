@@ -13,14 +13,16 @@ import java.util.function.LongSupplier;
 public final class Peers {
   private final NodeSettings settings;
   private final LongSupplier clock;
+  private final LongSupplier wallClock;
   private final Network network;
   private final LongAdder dropped = new LongAdder();
   private volatile View view = View.UNKNOWN;
   private volatile ProcessId trusted = ProcessId.NOBODY;
 
-  public Peers(NodeSettings settings, LongSupplier clock, Network network) {
+  public Peers(NodeSettings settings, LongSupplier clock, LongSupplier wallClock, Network network) {
     this.settings = settings;
     this.clock = clock;
+    this.wallClock = wallClock;
     this.network = network;
   }
 
@@ -30,6 +32,11 @@ public final class Peers {
 
   public long now() {
     return clock.getAsLong();
+  }
+
+  /** This node's own, which {@link ClusterClock} compares with the others'. */
+  long wallClock() {
+    return wallClock.getAsLong();
   }
 
   public View view() {

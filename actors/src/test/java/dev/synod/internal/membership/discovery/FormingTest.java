@@ -184,7 +184,7 @@ class FormingTest extends LayerTest<MembershipInput> {
     var voters = new TreeMap<String, String>();
     configured.forEach(voter -> voters.put(voter, voter));
     var settings = new NodeSettings(Optional.of(id), id, voters, TUNING);
-    var peers = new Peers(settings, () -> now(), this::carry);
+    var peers = new Peers(settings, () -> now(), () -> 1, this::carry);
     var host =
         new VoterMembership.Host(peers, random.nextLong(), random::nextLong, view -> {}, List::of);
     directories.put(id, peers);

@@ -10,9 +10,12 @@ import dev.synod.internal.node.Environment;
 import dev.synod.internal.node.Node;
 import dev.synod.internal.protocol.Codec;
 import java.security.SecureRandom;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.pekko.actor.ExtendedActorSystem;
@@ -52,6 +55,7 @@ public final class Startup {
             new NodeSettings(settings.nodeId(), address, settings.voters(), settings.tuning()),
             new Environment(
                 System::nanoTime,
+                () -> TimeUnit.MICROSECONDS.convert(Duration.between(Instant.EPOCH, Instant.now())),
                 new SecureRandom()::nextLong,
                 link,
                 new Codec(system),

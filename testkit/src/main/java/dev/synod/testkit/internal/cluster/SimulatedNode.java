@@ -105,6 +105,7 @@ public final class SimulatedNode {
   private Environment environment(Incarnation home, Running running) {
     return new Environment(
         home::nanoTime,
+        process::wallClock,
         home.chance().fork()::nextLong,
         (to, envelope) -> cluster.send(home, to, envelope),
         cluster.codec,
