@@ -93,7 +93,9 @@ class EveryInputTest extends LayerTest<Object> {
   void snapshotTransfer() {
     sendEach(
         SnapshotTransfer.Input.class,
-        () -> SnapshotTransfer.create(A, TUNING, VOTERS::voters, (to, message) -> {}, neighbour()));
+        () ->
+            SnapshotTransfer.create(
+                A, TUNING, VOTERS::voters, (to, message) -> {}, neighbour(), news -> {}));
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.synod.internal.snapshot;
 
 import dev.synod.internal.Tuning;
+import dev.synod.internal.replication.CatchUp;
 import dev.synod.paxos.FairLossLink;
 import dev.synod.paxos.Message;
 import dev.synod.paxos.ProcessId;
@@ -8,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
@@ -73,6 +75,7 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
   private final Supplier<List<ProcessId>> peers;
   private final FairLossLink link;
   private final ActorRef<SnapshotKeeper.Input> keeper;
+  private final Consumer<CatchUp.Transferring> catchUp;
 
   /** What each peer is fetching, kept even when a newer snapshot comes. */
   private final Map<ProcessId, Upload> uploads = new LinkedHashMap<>();
@@ -91,12 +94,14 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
       Tuning tuning,
       Supplier<List<ProcessId>> peers,
       FairLossLink link,
-      ActorRef<SnapshotKeeper.Input> keeper) {
+      ActorRef<SnapshotKeeper.Input> keeper,
+      Consumer<CatchUp.Transferring> catchUp) {
     return Behaviors.setup(
         context ->
             Behaviors.withTimers(
                 timers ->
-                    new SnapshotTransfer(context, timers, self, tuning, peers, link, keeper)));
+                    new SnapshotTransfer(
+                        context, timers, self, tuning, peers, link, keeper, catchUp)));
   }
 
   private SnapshotTransfer(
@@ -106,7 +111,8 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
       Tuning tuning,
       Supplier<List<ProcessId>> peers,
       FairLossLink link,
-      ActorRef<SnapshotKeeper.Input> keeper) {
+      ActorRef<SnapshotKeeper.Input> keeper,
+      Consumer<CatchUp.Transferring> catchUp) {
     super(context);
     this.timers = timers;
     this.self = self;
@@ -114,6 +120,7 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
     this.peers = peers;
     this.link = link;
     this.keeper = keeper;
+    this.catchUp = catchUp;
   }
 
   @Override
@@ -149,6 +156,7 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
         return this;
       }
       if (!isFor(snapshot, ask)) {
+        catchUp.accept(new CatchUp.Serving(peer, snapshot.slot()));
         answer(snapshot, ask, ByteString.emptyByteString());
         return this;
       }
@@ -158,6 +166,7 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
     }
     // Only progress prolongs an upload, so no peer holds an old snapshot for ever.
     if (upload.add(ask)) {
+      catchUp.accept(new CatchUp.Serving(peer, upload.snapshot.slot()));
       timers.startSingleTimer(
           new EndUpload(peer), tuning.progressInterval().multipliedBy(UPLOAD_PATIENCE_INTERVALS));
     }
@@ -285,6 +294,7 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
     ProcessId source = first.sender();
     long slot = first.header().slot();
     int checksum = first.header().checksum();
+    catchUp.accept(new CatchUp.Fetching(source, slot));
     Download.Asker asker =
         (offset, length) -> {
           link.send(
@@ -349,6 +359,7 @@ public final class SnapshotTransfer extends AbstractBehavior<SnapshotTransfer.In
   private void giveUp() {
     if (download != null) {
       download.writer.abandon();
+      catchUp.accept(new CatchUp.FetchFailed());
     }
     endWish();
   }

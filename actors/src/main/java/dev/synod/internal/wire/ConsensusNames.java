@@ -40,6 +40,8 @@ final class ConsensusNames {
               entry("learn", LoggedEpochConsensus.Learn.class),
               entry("progress", CatchUpMessage.Progress.class),
               entry("ask-decided", CatchUpMessage.AskDecided.class),
+              entry("ask-ahead", CatchUpMessage.AskAhead.class),
+              entry("behind", CatchUpMessage.Behind.class),
               entry("forgotten", CatchUpMessage.Forgotten.class),
               entry("ask-read-index", ReadIndexMessage.AskReadIndex.class),
               entry("confirm-epoch", ReadIndexMessage.ConfirmEpoch.class),

@@ -57,7 +57,7 @@ class SnapshotTransferTest extends LayerTest<SnapshotTransfer.Input> {
 
   @BeforeEach
   void startTransfer() {
-    start(SnapshotTransfer.create(A, TUNING, VOTERS::voters, link(), neighbour()));
+    start(SnapshotTransfer.create(A, TUNING, VOTERS::voters, link(), neighbour(), news -> {}));
   }
 
   @Test

@@ -1,8 +1,9 @@
 package dev.synod.journal.internal.log;
 
 import java.util.Collection;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The live records of each persistence id: its undeleted events, and its latest deletion. */
 public final class Index {
-  private final SortedMap<String, History> histories = new TreeMap<>();
+  private final Map<String, History> histories = new HashMap<>();
 
   /**
    * Takes the records in the order of the log. Compaction copies old records behind newer ones, so
@@ -43,13 +44,18 @@ public final class Index {
   }
 
   public SortedMap<String, History> histories() {
-    return Collections.unmodifiableSortedMap(histories);
+    return new TreeMap<>(histories);
+  }
+
+  boolean isEmpty() {
+    return histories.isEmpty();
   }
 
   /** One persistence id. */
   public static final class History {
     private final NavigableMap<Long, Location> events = new TreeMap<>();
     private long deletedTo;
+    private long highest;
 
     /** Stays live for good: it hides events in other segments, and keeps the highest number. */
     private @Nullable Location deletion;
@@ -64,12 +70,13 @@ public final class Index {
     }
 
     public long highestSequenceNr() {
-      return events.isEmpty() ? deletedTo : events.lastKey();
+      return highest;
     }
 
     private void store(long sequenceNr, Location location) {
       if (sequenceNr > deletedTo) {
         location.segment.retain(location);
+        highest = Math.max(highest, sequenceNr);
         release(events.put(sequenceNr, location));
       }
     }
@@ -80,6 +87,7 @@ public final class Index {
         release(deletion);
         deletion = location;
         deletedTo = to;
+        highest = Math.max(highest, to);
         var deleted = events.headMap(to, true);
         deleted.values().forEach(History::release);
         deleted.clear();

@@ -243,7 +243,7 @@ public final class Journal implements Contents<Journal> {
 
   @Override
   public boolean isEmpty() {
-    return index.histories().isEmpty();
+    return index.isEmpty();
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.synod.testkit.internal.runtime;
 
 import dev.synod.testkit.internal.trace.Trace;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -21,10 +22,17 @@ public final class SimulatedNetwork<M> {
     HOLD
   }
 
-  public record Packet<M>(long number, Incarnation sender, String to, M message) {
+  public record Packet<M>(long number, Incarnation sender, String to, M message, int bytes) {
     public String from() {
       return sender.process().name();
     }
+  }
+
+  /** What all messages to one process must pass, one after another. */
+  private static final class Bottleneck {
+    long bytesPerSecond;
+    long longestQueue;
+    long freeAt;
   }
 
   private record Listener<M>(Incarnation incarnation, Consumer<M> receiver) {}
@@ -42,6 +50,7 @@ public final class SimulatedNetwork<M> {
   private final Map<String, Listener<M>> listeners = new HashMap<>();
   private final Map<String, Map<String, Link>> links = new HashMap<>();
   private final Map<String, ArrayDeque<Packet<M>>> echoes = new HashMap<>();
+  private final Map<String, Bottleneck> bottlenecks = new HashMap<>();
   private final List<Packet<M>> held = new ArrayList<>();
   private NetworkFaults faults = NetworkFaults.NONE;
   private Function<Packet<M>, Verdict> interceptor = packet -> Verdict.PASS;
@@ -70,11 +79,28 @@ public final class SimulatedNetwork<M> {
     }
   }
 
+  /** Limits all that a process receives. A message that would queue for longer is lost. */
+  public void slowDown(String to, long bytesPerSecond, Duration longestQueue) {
+    Bottleneck bottleneck = bottlenecks.computeIfAbsent(to, address -> new Bottleneck());
+    bottleneck.bytesPerSecond = bytesPerSecond;
+    bottleneck.longestQueue = longestQueue.toNanos();
+    note("slow link", to, "receives " + bytesPerSecond + " bytes a second");
+  }
+
+  public void speedUp(String to) {
+    bottlenecks.remove(to);
+  }
+
+  /** Sends a message that no slow link holds up. */
   public void send(Incarnation sender, String to, M message) {
+    send(sender, to, message, 0);
+  }
+
+  public void send(Incarnation sender, String to, M message, int bytes) {
     if (!sender.isAlive()) {
       return;
     }
-    var packet = new Packet<>(sent++, sender, to, message);
+    var packet = new Packet<>(sent++, sender, to, message, bytes);
     record(Trace.Kind.SENT, packet.from(), packet, "");
     switch (interceptor.apply(packet)) {
       case PASS -> transmit(packet);
@@ -151,6 +177,11 @@ public final class SimulatedNetwork<M> {
       drop(packet, "message lost");
       return;
     }
+    long queued = queue(packet);
+    if (queued < 0) {
+      drop(packet, "message lost to a full queue");
+      return;
+    }
     long latency = faults.latency().toNanos();
     if (strikes(faults.duplication(), "message duplicated")) {
       arriveWithin(chance.happens(0.9) ? 10 * latency : faults.longDelay().toNanos(), packet);
@@ -160,9 +191,24 @@ public final class SimulatedNetwork<M> {
     } else if (strikes(faults.reordering(), "message reordered")) {
       arriveWithin(10 * latency, packet);
     } else {
-      link.lastArrival = Math.max(link.lastArrival, arrivalWithin(latency));
+      link.lastArrival = Math.max(link.lastArrival, queued + arrivalWithin(latency));
       simulation.at(link.lastArrival, () -> arrive(packet));
     }
+  }
+
+  /** How long the packet takes to pass its recipient's bottleneck, or -1 if it finds no room. */
+  private long queue(Packet<M> packet) {
+    Bottleneck bottleneck = bottlenecks.get(packet.to());
+    if (bottleneck == null) {
+      return 0;
+    }
+    long wait = Math.max(0, bottleneck.freeAt - simulation.now());
+    if (wait > bottleneck.longestQueue) {
+      return -1;
+    }
+    long passage = wait + packet.bytes() * 1_000_000_000L / bottleneck.bytesPerSecond;
+    bottleneck.freeAt = simulation.now() + passage;
+    return passage;
   }
 
   private void keepEcho(Packet<M> packet) {
