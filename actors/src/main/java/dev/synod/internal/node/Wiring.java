@@ -128,7 +128,12 @@ final class Wiring {
 
   Behavior<SnapshotTransfer.Input> transfer() {
     return SnapshotTransfer.create(
-        self, tuning, () -> node.peers().view().members(), this::send, layers.keeper());
+        self,
+        tuning,
+        () -> node.peers().view().members(),
+        this::send,
+        layers.keeper(),
+        layers.catchUp()::tell);
   }
 
   Behavior<OrderedLog.Input> log() {
@@ -204,7 +209,7 @@ final class Wiring {
 
   /** Catch-up hears first, so that it has dropped the slots before any later one is chosen. */
   void pass(Snapshot stored) {
-    layers.catchUp().tell(new CatchUp.Compacted(stored.slot()));
+    layers.catchUp().tell(new CatchUp.Compacted(stored.slot(), stored.size()));
     layers.log().tell(new OrderedLog.Stored(stored));
   }
 

@@ -28,21 +28,37 @@ public final class CatchUp {
   private static final int ROUNDS_BETWEEN_REMINDERS = 10;
 
   public sealed interface Input
-      permits Indicated, Noticed, Compacted, Members, CompareDue, AskTimedOut, CatchUpMessage {}
+      permits Indicated,
+          Noticed,
+          Compacted,
+          Members,
+          Transferring,
+          CompareDue,
+          PageRequests.TimedOut,
+          PageRequests.Ended,
+          CatchUpMessage {}
 
   public record Indicated(Indication indication) implements Input {}
 
   public record Noticed(Notice notice) implements Input {}
 
-  /** A durable snapshot covers the slots up to this one. */
-  public record Compacted(long slot) implements Input {}
+  /** A durable snapshot of that size covers the slots up to this one. */
+  public record Compacted(long slot, long bytes) implements Input {}
+
+  /** What the transfer of snapshots is doing. */
+  public sealed interface Transferring extends Input {}
+
+  /** That peer has got further with this node's snapshot of that slot. */
+  public record Serving(ProcessId peer, long slot) implements Transferring {}
+
+  public record Fetching(ProcessId source, long slot) implements Transferring {}
+
+  public record FetchFailed() implements Transferring {}
 
   /** The processes to compare with: the voters, and those about to become one. */
   public record Members(List<ProcessId> members) implements Input {}
 
   private record CompareDue() implements Input {}
-
-  private record AskTimedOut() implements Input {}
 
   /**
    * Those whom it tells.
@@ -67,11 +83,16 @@ public final class CatchUp {
   /** The latest chosen values, up to {@code progress.decided()}. */
   private final List<Value> values = new ArrayList<>();
 
+  private final Backlog backlog = new Backlog();
+  private final PageRequests requests;
+
+  /** No peer that was asked keeps the slots up to this one. */
+  private long forgotten;
+
   private LogProgress progress = LogProgress.NONE;
   private List<ProcessId> members = List.of();
   private boolean recovered;
   private boolean caughtUp;
-  private long askedAfter;
   private long rounds;
 
   public static Behavior<Input> create(
@@ -91,6 +112,7 @@ public final class CatchUp {
     this.tuning = tuning;
     this.clock = clock;
     this.neighbours = neighbours;
+    requests = new PageRequests(timers, tuning, clock, this::askForPage, this::tellHowFarBehind);
   }
 
   private Behavior<Input> behavior() {
@@ -100,12 +122,16 @@ public final class CatchUp {
         .onMessage(CatchUpMessage.class, early -> !recovered, early -> Behaviors.same())
         .onMessage(Progress.class, this::uponProgress)
         .onMessage(AskDecided.class, this::uponAskDecided)
+        .onMessage(CatchUpMessage.AskAhead.class, this::uponAskAhead)
         .onMessage(Forgotten.class, this::uponForgotten)
+        .onMessage(CatchUpMessage.Behind.class, this::uponBehind)
         .onMessage(Noticed.class, noticed -> uponNotice(noticed.notice()))
-        .onMessage(Compacted.class, compacted -> dropThrough(compacted.slot()))
+        .onMessage(Compacted.class, this::uponCompacted)
+        .onMessage(Transferring.class, this::uponTransferring)
         .onMessage(Members.class, this::uponMembers)
         .onMessage(CompareDue.class, this::uponCompareDue)
-        .onMessage(AskTimedOut.class, timeout -> Behaviors.same())
+        .onMessage(PageRequests.TimedOut.class, timeout -> run(requests::uponTimedOut))
+        .onMessage(PageRequests.Ended.class, ended -> run(requests::end))
         .build();
   }
 
@@ -126,8 +152,33 @@ public final class CatchUp {
     return Behaviors.same();
   }
 
+  private Behavior<Input> uponCompacted(Compacted compacted) {
+    // On a link that is faster than the writes, they add less than the snapshot while it travels.
+    long limit = Math.min(2 * compacted.bytes(), tuning.callMemoryBytes());
+    backlog.add(floor(), valuesThrough(compacted.slot()), limit);
+    dropThrough(compacted.slot());
+    requests.uponSnapshotStored(progress.decided());
+    return Behaviors.same();
+  }
+
+  private Behavior<Input> uponTransferring(Transferring news) {
+    if (news instanceof Serving serving) {
+      backlog.keepFor(serving.peer(), serving.slot());
+    } else if (news instanceof FetchFailed) {
+      requests.uponFetchFailed();
+    } else if (news instanceof Fetching fetching
+        && Math.min(forgotten, fetching.slot()) > progress.decided()) {
+      requests.uponFetching(fetching.source());
+    }
+    return Behaviors.same();
+  }
+
+  private List<Value> valuesThrough(long slot) {
+    return values.subList(0, (int) Math.max(0, Math.min(slot - floor(), values.size())));
+  }
+
   private Behavior<Input> dropThrough(long slot) {
-    values.subList(0, (int) Math.max(0, Math.min(slot - floor(), values.size()))).clear();
+    valuesThrough(slot).clear();
     return slot > progress.decided() ? update(progress.advanced(slot, clock)) : Behaviors.same();
   }
 
@@ -139,6 +190,24 @@ public final class CatchUp {
 
   private Behavior<Input> uponCompareDue(CompareDue due) {
     compare(++rounds % ROUNDS_BETWEEN_REMINDERS == 0);
+    backlog.uponRound();
+    if (requests.isFarBehind()) {
+      tellHowFarBehind(true);
+    }
+    return Behaviors.same();
+  }
+
+  private void tellHowFarBehind(boolean far) {
+    members.stream()
+        .filter(peer -> !peer.equals(self))
+        .forEach(peer -> neighbours.link().send(peer, new CatchUpMessage.Behind(self, far)));
+  }
+
+  private Behavior<Input> uponBehind(CatchUpMessage.Behind behind) {
+    neighbours.replicator().tell(new Replicator.Spare(behind.sender(), behind.far()));
+    if (!behind.far()) {
+      backlog.release(behind.sender());
+    }
     return Behaviors.same();
   }
 
@@ -156,8 +225,11 @@ public final class CatchUp {
     neighbours.replicator().tell(new Replicator.Reached(theirs.sender(), theirs.decided()));
     if (theirs.decided() > progress.decided()) {
       ask(theirs.sender(), progress.decided());
-    } else if (theirs.unsure()) {
-      neighbours.link().send(theirs.sender(), new Progress(self, progress.decided(), false));
+    } else {
+      requests.uponLevelWith(theirs.sender());
+      if (theirs.unsure()) {
+        neighbours.link().send(theirs.sender(), new Progress(self, progress.decided(), false));
+      }
     }
     return update(progress.reported(theirs.sender(), theirs.decided(), clock.getAsLong()));
   }
@@ -166,55 +238,83 @@ public final class CatchUp {
     if (notice instanceof Notice.Missing missing) {
       ask(missing.peer(), Math.max(missing.after(), progress.decided()));
     } else if (notice instanceof Notice.Learned learned) {
-      if (learned.through() > askedAfter) {
-        timers.cancel(new AskTimedOut());
-      }
+      requests.uponLearned(learned.through());
       // This reopens a leader's window.
       neighbours.link().send(learned.peer(), new Progress(self, learned.through(), false));
     }
     return Behaviors.same();
   }
 
-  /** Asks, unless an answer is still due. If none comes, the next sign of a gap asks again. */
   private void ask(ProcessId peer, long after) {
-    if (!peer.equals(self) && !timers.isTimerActive(new AskTimedOut())) {
-      timers.startSingleTimer(new AskTimedOut(), tuning.retransmitAfter());
-      askedAfter = after;
-      neighbours.link().send(peer, new AskDecided(self, after));
+    if (!peer.equals(self)) {
+      requests.ask(peer, after);
     }
+  }
+
+  private void askForPage(ProcessId peer, long after, int skippedPages) {
+    neighbours
+        .link()
+        .send(
+            peer,
+            skippedPages == 0
+                ? new AskDecided(self, after)
+                : new CatchUpMessage.AskAhead(self, after, skippedPages));
   }
 
   private Behavior<Input> uponAskDecided(AskDecided ask) {
     neighbours.replicator().tell(new Replicator.Reached(ask.sender(), ask.after()));
-    if (ask.after() < floor()) {
+    if (sendPage(ask.sender(), ask.after())) {
+      backlog.keepFor(ask.sender(), ask.after());
+    } else if (ask.after() < floor()) {
       neighbours.link().send(ask.sender(), new Forgotten(self, floor()));
-    } else if (ask.after() < progress.decided()) {
-      neighbours
-          .link()
-          .send(
-              ask.sender(),
-              new Learn(self, ask.after(), pageAfter(ask.after()), progress.decided()));
     }
     return Behaviors.same();
   }
 
-  /** As many values as fit in one message, and at least one. */
-  private List<Value> pageAfter(long slot) {
-    int first = (int) (slot - floor());
-    int end = first + 1;
-    for (long bytes = values.get(first).weight(); end < values.size(); end++) {
-      bytes += values.get(end).weight();
-      if (bytes > tuning.maxBatchBytes()) {
-        break;
-      }
+  private Behavior<Input> uponAskAhead(CatchUpMessage.AskAhead ask) {
+    long after = ask.after();
+    for (int page = 0; page < Math.min(ask.pages(), PageRequests.MAX_PAGES_UNDER_WAY); page++) {
+      after += pageAfter(after).size();
     }
-    return List.copyOf(values.subList(first, end));
+    if (sendPage(ask.sender(), after)) {
+      backlog.keepFor(ask.sender(), ask.after());
+    }
+    return Behaviors.same();
   }
 
-  private Behavior<Input> uponForgotten(Forgotten forgotten) {
-    if (forgotten.floor() > progress.decided()) {
-      neighbours.fetchSnapshot().accept(forgotten.sender(), progress.decided());
+  private boolean sendPage(ProcessId peer, long after) {
+    List<Value> page = pageAfter(after);
+    if (!page.isEmpty()) {
+      neighbours.link().send(peer, new Learn(self, after, page, progress.decided()));
     }
+    return !page.isEmpty();
+  }
+
+  /** As many values as fit in one message, and at least one if this process has the first. */
+  private List<Value> pageAfter(long after) {
+    var page = new ArrayList<Value>();
+    long bytes = 0;
+    for (long slot = after + 1; slot <= progress.decided(); slot++) {
+      Value value = slot > floor() ? values.get((int) (slot - floor() - 1)) : backlog.valueOf(slot);
+      bytes += value == null ? 0 : value.weight();
+      if (value == null || (bytes > tuning.maxBatchBytes() && !page.isEmpty())) {
+        break;
+      }
+      page.add(value);
+    }
+    return List.copyOf(page);
+  }
+
+  private Behavior<Input> uponForgotten(Forgotten answer) {
+    if (answer.floor() > progress.decided() && requests.heeds(answer.sender())) {
+      forgotten = answer.floor();
+      neighbours.fetchSnapshot().accept(answer.sender(), progress.decided());
+    }
+    return Behaviors.same();
+  }
+
+  private static Behavior<Input> run(Runnable step) {
+    step.run();
     return Behaviors.same();
   }
 

@@ -10,6 +10,14 @@ public sealed interface CatchUpMessage extends CatchUp.Input, Message {
 
   record AskDecided(ProcessId sender, long after) implements CatchUpMessage {}
 
+  /** Asks for a later page than the one that follows {@code after}: that many are on their way. */
+  record AskAhead(ProcessId sender, long after, int pages) implements CatchUpMessage {}
+
   /** The sender keeps the slots up to {@code floor} only as a machine snapshot. */
   record Forgotten(ProcessId sender, long floor) implements CatchUpMessage {}
+
+  /**
+   * While the sender is far behind, what a leader pushes to it only competes with what it asks for.
+   */
+  record Behind(ProcessId sender, boolean far) implements CatchUpMessage {}
 }

@@ -20,6 +20,10 @@ final class Follower {
   private record Sent(long slot, int bytes) {}
 
   final ProcessId id;
+
+  /** It is far behind, and its link is better spent on what it asks for. */
+  boolean spared;
+
   private final Outbox outbox;
   private final Tuning tuning;
   private final long ets;
@@ -41,7 +45,7 @@ final class Follower {
   }
 
   boolean hasRoom() {
-    return unansweredBytes < tuning.windowBytes();
+    return !spared && unansweredBytes < tuning.windowBytes();
   }
 
   long lastSent() {

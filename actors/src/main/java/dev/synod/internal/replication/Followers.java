@@ -24,6 +24,9 @@ import java.util.TreeMap;
  * get many chosen slots in one message and one sync, and everything at each {@link #announce}.
  */
 final class Followers {
+  /** After this many announcements without a decision, the spared followers are needed. */
+  private static final int ROUNDS_WITHOUT_THE_SPARED = 5;
+
   /**
    * A slot that is written and not yet decided.
    *
@@ -37,6 +40,8 @@ final class Followers {
   private final Map<ProcessId, Follower> followers = new LinkedHashMap<>();
   private final NavigableMap<Long, Undecided> undecided = new TreeMap<>();
   private Collection<ProcessId> fastest = followers.keySet();
+  private Set<ProcessId> lastMajority = Set.of();
+  private int undecidedRounds;
   private long chosen;
 
   Followers(Notice.Leading leading, Outbox outbox, Tuning tuning, Runnable announceSoon) {
@@ -58,6 +63,8 @@ final class Followers {
         sendHeldBack(follower);
         if (follower.hasRoom()) {
           send(follower, write.slot(), slot);
+        } else if (follower.spared) {
+          announceSoon.run();
         }
       } else {
         announceSoon.run();
@@ -91,7 +98,9 @@ final class Followers {
         follower.chosen(chosen, slot.value());
       }
       fastest = slot.accepted();
+      lastMajority = slot.accepted();
     }
+    undecidedRounds = 0;
     if (urgent) {
       announce();
     } else {
@@ -103,7 +112,12 @@ final class Followers {
   /** Sends everyone all that it is owed, and opens the race to be in the next majority. */
   void announce() {
     fastest = followers.keySet();
+    undecidedRounds += undecided.isEmpty() ? 0 : 1;
     for (Follower follower : followers.values()) {
+      follower.spared &= undecidedRounds <= ROUNDS_WITHOUT_THE_SPARED;
+      if (follower.spared && !undecided.isEmpty()) {
+        announceSoon.run();
+      }
       sendHeldBack(follower);
       if (follower.hasRoom()) {
         follower.tellDecided(chosen);
@@ -121,6 +135,14 @@ final class Followers {
         sendHeldBack(follower);
         announceSoon.run();
       }
+    }
+  }
+
+  void spare(ProcessId process, boolean spared) {
+    Follower follower = followers.get(process);
+    if (follower != null && follower.spared != spared) {
+      follower.spared = spared && !lastMajority.contains(process);
+      announceSoon.run();
     }
   }
 

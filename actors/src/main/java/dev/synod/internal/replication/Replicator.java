@@ -35,7 +35,7 @@ public final class Replicator {
   private static final long HALTED = -1;
 
   public sealed interface Input
-      permits Requested, Noticed, Urgent, Reached, AnnounceDue, ReadIndexMessage {}
+      permits Requested, Noticed, Urgent, Reached, Spare, AnnounceDue, ReadIndexMessage {}
 
   /** What epoch consensus asks of its broadcast. */
   public record Requested(StubbornBroadcast.Input request) implements Input {}
@@ -47,6 +47,9 @@ public final class Replicator {
 
   /** That process has all decisions up to this slot. */
   record Reached(ProcessId process, long slot) implements Input {}
+
+  /** Whether that process is to be sent nothing unless a majority needs it. */
+  record Spare(ProcessId process, boolean spared) implements Input {}
 
   private record AnnounceDue() implements Input {}
 
@@ -78,6 +81,7 @@ public final class Replicator {
         .onMessage(Requested.class, requested -> uponRequest(requested.request()))
         .onMessage(Urgent.class, this::uponUrgent)
         .onMessage(Reached.class, r -> ifLeading(l -> l.followers().reached(r.process(), r.slot())))
+        .onMessage(Spare.class, s -> ifLeading(l -> l.followers().spare(s.process(), s.spared())))
         .onMessage(AnnounceDue.class, due -> ifLeading(l -> l.followers().announce()))
         .onMessage(AskReadIndex.class, this::uponAskReadIndex)
         .onMessage(ConfirmEpoch.class, this::uponConfirmEpoch)

@@ -14,7 +14,9 @@ import dev.synod.fixture.LayerTest;
 import dev.synod.internal.replication.CatchUp.Compacted;
 import dev.synod.internal.replication.CatchUp.Indicated;
 import dev.synod.internal.replication.CatchUp.Noticed;
+import dev.synod.internal.replication.CatchUpMessage.AskAhead;
 import dev.synod.internal.replication.CatchUpMessage.AskDecided;
+import dev.synod.internal.replication.CatchUpMessage.Behind;
 import dev.synod.internal.replication.CatchUpMessage.Forgotten;
 import dev.synod.internal.replication.CatchUpMessage.Progress;
 import dev.synod.internal.replication.Replicator.Reached;
@@ -71,7 +73,56 @@ class CatchUpTest extends LayerTest<CatchUp.Input> {
     upon(new Progress(C, 3, true)).endsWith(sent(C, new AskDecided(A, 0)));
     upon(learnedFromC(0), missingFromC(0)).as("a page beyond a gap").containsExactly(toldC(0));
     upon(learnedFromC(1), missingFromC(1)).containsExactly(toldC(1), sent(C, new AskDecided(A, 1)));
-    upon(learnedFromC(3)).containsExactly(toldC(3));
+    upon(learnedFromC(3)).endsWith(toldC(3));
+  }
+
+  @Test
+  void onALongWayItSaysSoAndAsksAheadUntilNothingIsLeft() {
+    upon(missingFromC(0), learnedFromC(1), missingFromC(1));
+    upon(learnedFromC(2), missingFromC(2))
+        .containsExactly(
+            sent(B, new Behind(A, true)),
+            sent(C, new Behind(A, true)),
+            toldC(2),
+            sent(C, new AskDecided(A, 2)),
+            sent(C, new AskAhead(A, 2, 1)));
+    upon(learnedFromC(3), missingFromC(3))
+        .containsExactly(toldC(3), sent(C, new AskAhead(A, 3, 1)), sent(C, new AskAhead(A, 3, 2)));
+
+    upon(learnedFromC(4));
+    after(TUNING.retransmitAfter())
+        .containsExactly(sent(B, new Behind(A, false)), sent(C, new Behind(A, false)));
+  }
+
+  @Test
+  void theSlotsAfterASnapshotThatIsBeingFetchedOutliveTheNextUpToTwiceItsSize() {
+    Value large = valueWith("v".repeat(1024));
+    upon(
+        new Compacted(1, 1100),
+        new CatchUp.Serving(B, 1),
+        chosen(2, large),
+        new Compacted(2, 1100));
+    upon(chosen(3, large));
+    upon(new AskDecided(B, 1)).endsWith(sent(B, new Learn(A, 1, List.of(large), 3)));
+    upon(new AskAhead(B, 1, 1)).containsExactly(sent(B, new Learn(A, 2, List.of(large), 3)));
+
+    upon(chosen(4, large), new Compacted(4, 1100));
+    upon(new AskDecided(B, 1)).endsWith(sent(B, new Forgotten(A, 4)));
+  }
+
+  @Test
+  void nothingIsKeptForAPeerThatFallsSilent() {
+    upon(new CatchUp.Serving(B, 0), chosen(1, X), new Compacted(1, 1000));
+    after(TUNING.progressInterval().multipliedBy(32));
+    upon(new AskDecided(B, 0)).endsWith(sent(B, new Forgotten(A, 1)));
+  }
+
+  @Test
+  void afterASnapshotOnlyItsSourceIsAsked() {
+    upon(new Forgotten(C, 9), new CatchUp.Fetching(C, 9));
+    upon(new Progress(B, 20, true)).containsExactly(new Reached(B, 20));
+
+    upon(new Compacted(9, 1), new Forgotten(B, 15)).containsExactly(sent(C, new AskDecided(A, 9)));
   }
 
   @Test
@@ -92,14 +143,14 @@ class CatchUpTest extends LayerTest<CatchUp.Input> {
   @Test
   void belowTheFloorThereIsOnlyTheSnapshot() {
     upon(new Forgotten(C, 9)).containsExactly(new SnapshotWanted(C, 0));
-    upon(new Compacted(9), new Forgotten(C, 9), chosen(10, Y)).isEmpty();
+    upon(new Compacted(9, 1), new Forgotten(C, 9), chosen(10, Y)).isEmpty();
     upon(new AskDecided(B, 8)).endsWith(sent(B, new Forgotten(A, 9)));
     upon(new AskDecided(B, 9)).endsWith(sent(B, new Learn(A, 9, List.of(Y), 10)));
   }
 
   @Test
   void aSnapshotKeepsTheSlotsAboveIt() {
-    upon(chosen(1, X), chosen(2, Y), new Compacted(1));
+    upon(chosen(1, X), chosen(2, Y), new Compacted(1, 1));
     upon(new AskDecided(B, 0)).endsWith(sent(B, new Forgotten(A, 1)));
     upon(new AskDecided(B, 1)).endsWith(sent(B, new Learn(A, 1, List.of(Y), 2)));
   }

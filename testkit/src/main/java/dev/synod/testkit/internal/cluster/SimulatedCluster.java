@@ -196,14 +196,16 @@ public final class SimulatedCluster implements Findings {
       return;
     }
     Envelope travelling = envelope;
+    int size = 0;
     if (encodesMessages) {
       Payload bytes = codec.encode(envelope);
       if (bytes.bytes().size() > tuning.maxBatchBytes() + FRAME_SLACK_BYTES) {
         violate("A message of %d bytes does not fit a frame: %s", bytes.bytes().size(), envelope);
       }
       travelling = (Envelope) codec.decode(bytes);
+      size = bytes.bytes().size();
     }
-    network.send(sender, to, travelling);
+    network.send(sender, to, travelling, size);
   }
 
   /** Throws the first {@link Violation}, if there has been one. */
