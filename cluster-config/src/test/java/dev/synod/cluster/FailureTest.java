@@ -11,6 +11,7 @@ import dev.synod.cluster.Counter.Total;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
+import dev.synod.status.NodeStatus;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -44,7 +45,7 @@ class FailureTest {
       result(nodes.synod(nodes.leader()).decide(FIRST, "one", TIMEOUT));
 
       // Only the closed connection tells the others.
-      eventually().until(() -> connectedWatches() == 5 * 4);
+      nodes.awaitRoutes(NodeStatus.Route.LINK);
       nodes.stop(nodes.leader());
       nodes.stop(nodes.leader());
       String third = nodes.leader();
@@ -135,14 +136,6 @@ class FailureTest {
       nodes.stop(others.stream().filter(id -> !id.equals(successor)).toArray(String[]::new));
       assertThat(result(nodes.synod(downed).decide(SECOND, "two", TIMEOUT))).isEqualTo("two");
     }
-  }
-
-  private static long connectedWatches() {
-    return Thread.getAllStackTraces().values().stream()
-        .flatMap(Stream::of)
-        .filter(frame -> frame.getClassName().endsWith(".ConnectionWatch"))
-        .filter(frame -> frame.getMethodName().equals("awaitClose"))
-        .count();
   }
 
   private static TestProbe<QuarantinedEvent> quarantinesOn(ActorSystem<?> system) {

@@ -4,6 +4,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
+import dev.synod.status.NodeStatus;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -141,6 +142,19 @@ public final class Nodes implements AutoCloseable {
             choices -> choices.size() == 1 && !choices.equals(List.of(Optional.empty())))
         .get(0)
         .orElseThrow();
+  }
+
+  /** Waits until each running node reaches each other running voter that way. */
+  void awaitRoutes(NodeStatus.Route route) {
+    for (String from : running.keySet()) {
+      for (String to : voters) {
+        if (!to.equals(from) && running.containsKey(to)) {
+          eventually()
+              .alias(from + " reaches " + to + " by " + route)
+              .until(() -> synod(from).status().routes().get(to) == route);
+        }
+      }
+    }
   }
 
   List<String> followers() {

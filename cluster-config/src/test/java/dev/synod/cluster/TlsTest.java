@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.synod.machine.NotAppliedException;
+import dev.synod.status.NodeStatus;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -35,6 +36,7 @@ class TlsTest {
       nodes.stop("stranger");
       assertThat(result(nodes.start("client").synod("client").decide(key, "ours", TIMEOUT)))
           .isEqualTo("ours");
+      nodes.awaitRoutes(NodeStatus.Route.LINK);
     }
   }
 

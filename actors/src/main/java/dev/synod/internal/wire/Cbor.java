@@ -63,7 +63,9 @@ final class Cbor {
     @Override
     public void serialize(ByteString bytes, JsonGenerator out, SerializerProvider provider)
         throws IOException {
-      out.writeBinary(bytes.toArrayUnsafe());
+      if (!PackedEnvelope.attach(bytes, out, provider)) {
+        out.writeBinary(bytes.toArrayUnsafe());
+      }
     }
   }
 
@@ -71,7 +73,8 @@ final class Cbor {
     @Override
     public ByteString deserialize(JsonParser in, DeserializationContext context)
         throws IOException {
-      return ByteString.fromArrayUnsafe(in.getBinaryValue());
+      ByteString attachment = PackedEnvelope.attachmentAt(in, context);
+      return attachment != null ? attachment : ByteString.fromArrayUnsafe(in.getBinaryValue());
     }
   }
 }

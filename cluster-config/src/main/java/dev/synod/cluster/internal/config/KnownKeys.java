@@ -24,6 +24,7 @@ final class KnownKeys {
         Stream.concat(WITHOUT_DEFAULT.stream(), plugins)
             .filter(key -> key.startsWith("synod."))
             .map(key -> key.substring("synod.".length())));
+    checkBlock(config, reference, "synod.link", Stream.empty());
     checkBlock(config, reference, "synod.lease", Stream.empty());
     checkBlock(
         config,

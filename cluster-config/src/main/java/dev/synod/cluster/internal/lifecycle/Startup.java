@@ -3,8 +3,7 @@ package dev.synod.cluster.internal.lifecycle;
 import com.typesafe.config.Config;
 import dev.synod.cluster.internal.config.Names;
 import dev.synod.cluster.internal.config.SynodSettings;
-import dev.synod.cluster.internal.link.ArteryLink;
-import dev.synod.cluster.internal.link.ConnectionWatches;
+import dev.synod.cluster.internal.link.Link;
 import dev.synod.internal.membership.NodeSettings;
 import dev.synod.internal.node.Environment;
 import dev.synod.internal.node.Node;
@@ -49,7 +48,7 @@ public final class Startup {
     String address = Names.address(system.address());
     checkIdentity(classic, settings, address);
 
-    var link = new ArteryLink(classic);
+    var link = new Link(classic, settings);
     var node =
         new Node(
             new NodeSettings(settings.nodeId(), address, settings.voters(), settings.tuning()),
@@ -73,14 +72,8 @@ public final class Startup {
 
     LeaseRelease.onShutdown(classic, node.leases());
     HandOver.onShutdown(classic, settings, node, Adapter.toClassic(root));
-    if (settings.nodeId().isPresent()) {
-      if (settings.watchConnections()
-          && config.getString("pekko.remote.artery.transport").endsWith("tcp")) {
-        ConnectionWatches.start(classic, node, address, CONTROL_DISPATCHER);
-      }
-      if (classic.settings().HasCluster()) {
-        ClusterHints.subscribe(classic, Cluster.get(classic), node);
-      }
+    if (settings.nodeId().isPresent() && classic.settings().HasCluster()) {
+      ClusterHints.subscribe(classic, Cluster.get(classic), node);
     }
     return node;
   }

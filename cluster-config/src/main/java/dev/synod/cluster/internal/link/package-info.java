@@ -1,4 +1,4 @@
-/** Carries Synod's messages over Artery. */
+/** Carries Synod's messages between nodes: over connections of its own, or else over Artery. */
 @NullMarked
 package dev.synod.cluster.internal.link;
 
