@@ -68,7 +68,12 @@ final class SocketLoop extends NioEventLoopGroup {
         });
   }
 
-  /** Runs the task after those that wait already, unless the loop has ended. */
+  /** Netty's own would refuse the tasks with which it closes its sockets. */
+@Override
+@SuppressWarnings("deprecation")
+public void shutdown() { var unused = shutdownGracefully(0, 0, TimeUnit.SECONDS); }
+
+/** Runs the task after those that wait already, unless the loop has ended. */
   void post(Runnable task) {
     try {
       execute(task);
@@ -115,9 +120,7 @@ final class SocketLoop extends NioEventLoopGroup {
     @Override
     public void postStop() {
       loop.post(onStop);
-      if (shared == null) {
-        var unused = loop.shutdownGracefully(0, 0, TimeUnit.SECONDS);
-      }
+      if (shared == null) { loop.shutdown(); }
     }
   }
 }
