@@ -51,7 +51,8 @@ final class StatusCommand implements Callable<Integer> {
   }
 
   private static List<String> describe(Report report, boolean ready) {
-    var nodes = new ArrayList<>(List.of(List.of("NODE", "STATE", "LEADER", "VOTERS", "CLUSTER")));
+    var nodes =
+        new ArrayList<>(List.of(List.of("NODE", "STATE", "LEADER", "VOTERS", "CLUSTER", "ROUTES")));
     var groups =
         new ArrayList<>(
             List.of(
@@ -66,7 +67,7 @@ final class StatusCommand implements Callable<Integer> {
               node.groups().forEach(group -> groups.add(row(id, group)));
               problems(node).forEach(problem -> problems.add(id + ": " + problem));
             });
-    report.silent().forEach(id -> nodes.add(List.of(id, "no answer", "-", "-", "-")));
+    report.silent().forEach(id -> nodes.add(List.of(id, "no answer", "-", "-", "-", "-")));
     var lines = new ArrayList<>(Output.table(nodes));
     lines.add("");
     lines.addAll(Output.table(groups));
@@ -87,7 +88,19 @@ final class StatusCommand implements Callable<Integer> {
         condition(node),
         node.leader().orElse("-"),
         String.join(",", node.voters()) + target,
-        node.clusterId().orElse("-"));
+        node.clusterId().orElse("-"),
+        routes(node));
+  }
+
+  private static String routes(NodeStatus node) {
+    List<String> each =
+        new TreeMap<>(node.routes())
+            .entrySet().stream()
+                .map(
+                    route ->
+                        route.getKey() + "=" + route.getValue().name().toLowerCase(Locale.ROOT))
+                .toList();
+    return each.isEmpty() ? "-" : String.join(",", each);
   }
 
   private static List<String> row(String id, GroupStatus group) {

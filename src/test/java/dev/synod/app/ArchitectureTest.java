@@ -61,6 +61,7 @@ class ArchitectureTest {
           "status.GroupStatus",
           "status.NodeStatus",
           "status.NodeStatus$Role",
+          "status.NodeStatus$Route",
           "testkit.RecordingContext",
           "testkit.RecordingContext$Scheduled",
           "testkit.Simulator",

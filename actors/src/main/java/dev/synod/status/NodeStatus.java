@@ -1,6 +1,7 @@
 package dev.synod.status;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -15,6 +16,7 @@ import java.util.Optional;
  *     another voter
  * @param problem why this node does not vote, cannot call or is not ready, with the remedy
  * @param droppedMessages messages from other clusters and unknown senders
+ * @param routes what carries this node's messages to each other voter, by id
  */
 public record NodeStatus(
     Optional<String> nodeId,
@@ -27,7 +29,17 @@ public record NodeStatus(
     Optional<String> problem,
     Optional<String> storageError,
     long droppedMessages,
-    List<GroupStatus> groups) {
+    List<GroupStatus> groups,
+    Map<String, Route> routes) {
+
+  public enum Route {
+    /** Synod's own connections. */
+    LINK,
+    /** The host's Artery, since the link is off or has not connected. */
+    ARTERY,
+    /** Nothing: there is no link, and Artery has quarantined that voter until it restarts. */
+    QUARANTINED
+  }
 
   public enum Role {
     /** It has no node id and no disk. */

@@ -10,8 +10,11 @@ import dev.synod.paxos.ProcessId;
 import dev.synod.status.GroupStatus;
 import dev.synod.status.NodeStatus;
 import dev.synod.status.NodeStatus.Role;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** Makes a node's status from what its actors have published. */
 final class Statuses {
@@ -41,7 +44,21 @@ final class Statuses {
         problem,
         storageError,
         peers.dropped(),
-        node.groups().all().stream().map(Group::status).toList());
+        node.groups().all().stream().map(Group::status).toList(),
+        routesOf(node, view));
+  }
+
+  private static Map<String, NodeStatus.Route> routesOf(NodeContext node, View view) {
+    var routes = new TreeMap<String, NodeStatus.Route>();
+    view.addresses()
+        .forEach(
+            (id, address) ->
+                node.environment()
+                    .network()
+                    .routeTo(address)
+                    .ifPresent(route -> routes.put(id, route)));
+    node.peers().settings().nodeId().ifPresent(routes::remove);
+    return Collections.unmodifiableMap(routes);
   }
 
   private static Role roleOf(Peers peers, View view) {
@@ -75,7 +92,8 @@ final class Statuses {
         status.problem(),
         status.storageError(),
         status.droppedMessages(),
-        groups);
+        groups,
+        status.routes());
   }
 
   /** A problem may quote a user's exception, of any length. */

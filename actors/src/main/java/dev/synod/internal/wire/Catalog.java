@@ -26,6 +26,7 @@ final class Catalog {
           CallNames.ALL,
           ConsensusNames.ALL,
           EventNames.ALL,
+          LinkNames.ALL,
           NodeNames.ALL,
           SnapshotNames.ALL);
 
