@@ -167,6 +167,7 @@ final class JacksonEncoding implements StateEncoding {
   }
 
   private final class BlockInput extends InputStream {
+    private final Dilution dilution = new Dilution();
     private InputStream block = InputStream.nullInputStream();
 
     @Override
@@ -178,6 +179,7 @@ final class JacksonEncoding implements StateEncoding {
     @Override
     public int read(byte[] into, int offset, int length) throws IOException {
       reserve.check(length);
+      dilution.add(length);
       if (block.available() == 0 && !blocks.isEmpty()) {
         block = blocks.remove().asInputStream();
       }

@@ -22,6 +22,7 @@ final class PiecewiseEncoding<S, P> implements StateEncoding {
   private final Codec codec;
   private final Iterator<P> pieces;
   private final HeapReserve reserve = new HeapReserve();
+  private final Dilution dilution = new Dilution();
   private S rebuilt;
 
   PiecewiseEncoding(StreamingStateMachine<S, ?, ?, P> machine, S state, Codec codec) {
@@ -46,6 +47,7 @@ final class PiecewiseEncoding<S, P> implements StateEncoding {
       gathered.append(ByteString.fromArrayUnsafe(Frames.of(piece).toArray()));
       rebuilt = add(machine, rebuilt, codec.decode(piece));
       reserve.check(piece.bytes().size());
+      dilution.add(piece.bytes().size());
     }
     return gathered.isEmpty() ? null : gathered.result().compact();
   }

@@ -70,6 +70,7 @@ final class Restorer {
     private final Frames frames = new Frames(this::uponPayload);
     private final CRC32C checksum = new CRC32C();
     private final HeapReserve reserve = new HeapReserve();
+    private final Dilution dilution = new Dilution();
     private long offset;
     private boolean hasImage;
     private AuditState audit = AuditState.INITIAL.withCommands();
@@ -135,6 +136,7 @@ final class Restorer {
       } else if (snapshot.summary().orElseThrow().streamed()) {
         reserve.check(payload.bytes().size());
         machine.restorePiece(payload);
+        dilution.add(payload.bytes().size());
       } else {
         machine.restore(payload);
       }
