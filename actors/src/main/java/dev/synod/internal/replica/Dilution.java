@@ -12,7 +12,7 @@ final class Dilution {
 
   /** About half of a heap is young, and a pause should move a few megabytes. */
   private static final long GARBAGE_PER_BYTE =
-      Long.getLong("dilution", Math.min(32, Runtime.getRuntime().maxMemory() / (16 << 20)));
+      Math.min(32, Runtime.getRuntime().maxMemory() / (16 << 20));
 
   private static final int CHUNK_BYTES = 32 << 10;
 
