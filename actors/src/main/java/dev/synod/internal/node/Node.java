@@ -130,7 +130,7 @@ public final class Node {
       try {
         InitChecks.checkMachine(name, machine, node.environment().codec());
       } catch (IllegalArgumentException refused) {
-        node.groups().named(name).gauges.refused(refused);
+        node.groups().refused(name, refused);
         throw refused;
       }
       node.groups().named(name).host(new HostedMachine<>(machine, state -> {}));
