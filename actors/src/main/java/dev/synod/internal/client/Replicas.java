@@ -20,6 +20,11 @@ public interface Replicas {
   /** Why no call from this node can succeed, if that is so. */
   Optional<String> refusal();
 
+  /** Whether the refusal is that the machine has been deleted. */
+  default boolean isDeleted() {
+    return false;
+  }
+
   /**
    * What this node knows to be holding calls up, for the message of those that time out. It is a
    * clause such as "no leader is known". Any thread may ask, while it holds a lock.

@@ -8,6 +8,7 @@ import dev.synod.paxos.ProcessId;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -27,7 +28,8 @@ import java.util.stream.Stream;
  * @param configurations all there have been, by number
  * @param changing whether the last configuration is committed but not finished
  * @param addresses where voters were when they were added
- * @param groups for each group, the number of the configuration that it started in
+ * @param groups by {@link GroupIds id}, the number of the configuration that each started in
+ * @param deletions how many machines have been deleted, which is all that is kept of them
  */
 public record Roster(
     long cluster,
@@ -36,7 +38,8 @@ public record Roster(
     boolean changing,
     Optional<Configuration> proposed,
     Map<String, String> addresses,
-    Map<String, Integer> groups)
+    Map<String, Integer> groups,
+    long deletions)
     implements Encoded {
 
   public static final String ROSTER_GROUP = "synod.roster";
@@ -51,7 +54,14 @@ public record Roster(
       throw new IllegalArgumentException("A roster lacks its configurations");
     }
     addresses = Collections.unmodifiableMap(new TreeMap<>(addresses));
-    groups = Collections.unmodifiableMap(new TreeMap<>(groups));
+    groups = Collections.unmodifiableNavigableMap(copyOf(groups));
+  }
+
+  /** It takes linear time for a map that is in order already. */
+  static NavigableMap<String, Integer> copyOf(Map<String, Integer> groups) {
+    var copy = new TreeMap<String, Integer>();
+    copy.putAll(groups);
+    return copy;
   }
 
   public static Roster founding(List<ProcessId> voters) {
@@ -62,7 +72,37 @@ public record Roster(
             .collect(Collectors.joining(","));
     long hash = UUID.nameUUIDFromBytes(identity.getBytes(UTF_8)).getMostSignificantBits();
     var builtIn = Map.of(ROSTER_GROUP, 0, DECISIONS_GROUP, 0, LEASES_GROUP, 0);
-    return new Roster(hash | 1, 0, List.of(first), false, Optional.empty(), Map.of(), builtIn);
+    return new Roster(hash | 1, 0, List.of(first), false, Optional.empty(), Map.of(), builtIn, 0);
+  }
+
+  /** Whether Synod cannot do without the group. */
+  public static boolean isBuiltIn(String group) {
+    return group.equals(ROSTER_GROUP)
+        || group.equals(DECISIONS_GROUP)
+        || group.equals(LEASES_GROUP);
+  }
+
+  /** The id of the group that has this name now. */
+  public Optional<String> idOf(String name) {
+    return Optional.ofNullable(((NavigableMap<String, Integer>) groups).ceilingKey(name))
+        .filter(id -> GroupIds.nameOf(id).equals(name));
+  }
+
+  /**
+   * Whether a group that once existed is gone. A roster from before its creation lacks it too, but
+   * has not counted more deletions than the group's generation.
+   */
+  public boolean hasDeleted(String id) {
+    return GroupIds.generationOf(id) < deletions && !groups.containsKey(id);
+  }
+
+  /** The names of all but the built-in groups, in order. */
+  public List<String> machines() {
+    return groups.keySet().stream().filter(id -> !isBuiltIn(id)).map(GroupIds::nameOf).toList();
+  }
+
+  public boolean isFull() {
+    return groups.size() >= MAX_GROUPS;
   }
 
   public Configuration latest() {

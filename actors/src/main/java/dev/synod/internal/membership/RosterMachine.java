@@ -17,7 +17,17 @@ public final class RosterMachine implements StateMachine<Roster, RosterMachine.C
 
   public sealed interface Change extends Encoded {}
 
-  public record Register(String group) implements Change {}
+  /**
+   * Creates a machine. It is refused if any has been deleted since the sender looked: a request
+   * that was slow would otherwise bring back a machine that another node created and deleted.
+   */
+  public record Register(String group, long deletions) implements Change {}
+
+  /** It names the group by its id, so a late one cannot take a successor. */
+  public record Delete(String id) implements Change {}
+
+  /** The only query. */
+  public record ReadVersion() implements Change {}
 
   /** It replaces any change that is not committed yet, so a dead newcomer blocks nothing. */
   public record ProposeVoters(Configuration target, Map<String, String> addresses)
@@ -42,15 +52,24 @@ public final class RosterMachine implements StateMachine<Roster, RosterMachine.C
   public Applied<Roster, Long> apply(Roster roster, Change change) {
     var configurations = new ArrayList<>(roster.configurations());
     var addresses = new TreeMap<>(roster.addresses());
-    var groups = new TreeMap<>(roster.groups());
+    Map<String, Integer> groups = roster.groups();
+    long deletions = roster.deletions();
     boolean changing = roster.changing();
     Optional<Configuration> proposed = roster.proposed();
     int latest = roster.latest().number();
 
     if (change instanceof Register register
-        && !groups.containsKey(register.group())
-        && groups.size() < Roster.MAX_GROUPS) {
-      groups.put(register.group(), latest);
+        && register.deletions() == deletions
+        && roster.idOf(register.group()).isEmpty()
+        && !roster.isFull()) {
+      groups = Roster.copyOf(groups);
+      groups.put(GroupIds.of(register.group(), deletions), latest);
+    } else if (change instanceof Delete delete
+        && groups.containsKey(delete.id())
+        && !Roster.isBuiltIn(delete.id())) {
+      groups = Roster.copyOf(groups);
+      groups.remove(delete.id());
+      deletions++;
     } else if (change instanceof ProposeVoters propose
         && !changing
         && propose.target().number() == latest + 1) {
@@ -72,7 +91,19 @@ public final class RosterMachine implements StateMachine<Roster, RosterMachine.C
     long version = roster.version() + 1;
     return Applied.of(
         new Roster(
-            roster.cluster(), version, configurations, changing, proposed, addresses, groups),
+            roster.cluster(),
+            version,
+            configurations,
+            changing,
+            proposed,
+            addresses,
+            groups,
+            deletions),
         version);
+  }
+
+  @Override
+  public Long query(Roster roster, Change query) {
+    return roster.version();
   }
 }

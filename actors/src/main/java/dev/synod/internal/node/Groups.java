@@ -1,25 +1,50 @@
 package dev.synod.internal.node;
 
 import dev.synod.internal.client.CallContext;
+import dev.synod.internal.membership.GroupIds;
+import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.discovery.Peers;
+import dev.synod.internal.node.Reference.Phase;
 import dev.synod.internal.storage.StorageMonitor;
+import dev.synod.machine.StateMachine;
+import dev.synod.status.GroupStatus;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
 
-/** The groups that this node keeps or calls, by name. Thread-safe. */
+/**
+ * The groups that this node keeps or calls, and its references to them. Both end when the roster
+ * says that the machine has been deleted. Thread-safe.
+ */
 final class Groups {
   private final Peers peers;
   private final CallContext calls;
   private final StorageMonitor monitor;
-  private final Map<String, Group> byName = new ConcurrentHashMap<>();
-  private final Map<String, RuntimeException> refusedInits = new HashMap<>();
+  private final Map<String, Group> byId = new ConcurrentHashMap<>();
+  private final Map<String, Reference> byName = new ConcurrentSkipListMap<>();
+  private volatile @Nullable Roster roster;
+  private volatile Listener listener = new Listener() {};
   private @Nullable String closedBecause;
+
+  /** It is told under the lock, and must not block. */
+  interface Listener {
+    default void rosterChanged() {}
+
+    /** This node has begun to keep the group's log. */
+    default void kept(Group group) {}
+
+    /** The reference waits for a fresh roster. */
+    default void opened(Reference reference) {}
+
+    /** The reference's machine is to be created if there is none. */
+    default void wanted(Reference reference) {}
+  }
 
   Groups(Peers peers, CallContext calls, StorageMonitor monitor) {
     this.monitor = monitor;
@@ -27,44 +52,178 @@ final class Groups {
     this.calls = calls;
   }
 
-  @Nullable Group find(String name) {
-    return byName.get(name);
+  void listen(Listener only) {
+    listener = only;
   }
 
-  synchronized Group named(String name) {
-    Group group = byName.computeIfAbsent(name, unused -> new Group(name, peers, calls, monitor));
-    Optional.ofNullable(refusedInits.remove(name)).ifPresent(group.gauges::refused);
-    if (closedBecause != null) {
-      group.client.close(closedBecause);
+  /** The newest roster that has been adopted. No group that it has deleted is served any more. */
+  Optional<Roster> roster() {
+    return Optional.ofNullable(roster);
+  }
+
+  long rosterVersion() {
+    return roster().map(Roster::version).orElse(-1L);
+  }
+
+  @Nullable Group find(String id) {
+    return byId.get(id);
+  }
+
+  /** A built-in group. It is never deleted, so its calls need not wait for the roster. */
+  synchronized Group named(String builtIn) {
+    Reference reference = referenceTo(builtIn);
+    reference.phase = Phase.BOUND;
+    return groupOf(reference, builtIn);
+  }
+
+  /** A group whose log this node is to keep, unless it has been deleted meanwhile. */
+  synchronized @Nullable Group keep(String id) {
+    if (roster().orElseThrow().hasDeleted(id)) {
+      return null;
     }
+    Group group = groupOf(referenceTo(GroupIds.nameOf(id)), id);
+    listener.kept(group);
     return group;
   }
 
-  /** A refused init makes no group. It shows once there is one, as when other voters run it. */
-  synchronized void refused(String name, RuntimeException init) {
-    Group group = byName.get(name);
-    if (group == null) {
-      refusedInits.put(name, init);
-    } else {
-      group.gauges.refused(init);
+  /** The reference for the application. The machine is created if this node can, and must. */
+  Reference open(String name) {
+    Reference known = byName.get(name);
+    return known != null && known.phase == Phase.BOUND ? known : openAfresh(name);
+  }
+
+  private synchronized Reference openAfresh(String name) {
+    Reference reference = referenceTo(name);
+    if (reference.phase == Phase.UNUSED) {
+      reference.phase = Phase.OPENING;
+      listener.opened(reference);
+    }
+    want(reference);
+    return reference;
+  }
+
+  /** Like {@link #open}, and has this node run the machine if it is a voter. */
+  synchronized Reference open(String name, StateMachine<?, ?, ?> machine) {
+    Reference reference = open(name);
+    if (reference.machine == null) {
+      reference.machine = machine;
+      link(reference);
+      listener.wanted(reference);
+    }
+    return reference;
+  }
+
+  /** For one who has just read the roster afresh. */
+  synchronized Optional<Reference> openExisting(String name) {
+    Optional<Reference> existing =
+        roster().flatMap(known -> known.idOf(name)).map(id -> referenceTo(name));
+    existing.ifPresent(this::confirm);
+    return existing;
+  }
+
+  /** The roster has been read afresh since the reference was opened. */
+  synchronized void confirm(Reference reference) {
+    if (reference.phase == Phase.UNUSED || reference.phase == Phase.OPENING) {
+      reference.phase = Phase.MISSING;
+      link(reference);
     }
   }
 
+  Optional<Reference> reference(String name) {
+    return Optional.ofNullable(byName.get(name));
+  }
+
+  private void want(Reference reference) {
+    if (!reference.wanted) {
+      reference.wanted = true;
+      listener.wanted(reference);
+    }
+  }
+
+  synchronized void adopt(Roster latest) {
+    Roster before = roster;
+    if (before == null || latest.version() > before.version()) {
+      if (before == null || latest.deletions() > before.deletions()) {
+        all().stream().filter(group -> latest.hasDeleted(group.id)).forEach(this::drop);
+      }
+      roster = latest;
+      byName.values().stream().filter(reference -> reference.group == null).forEach(this::link);
+      boolean newMembers = before == null || !before.members().equals(latest.members());
+      if (newMembers && peers.settings().nodeId().isEmpty()) {
+        byName.values().forEach(reference -> reference.client.leaderChanged());
+      }
+    }
+    listener.rosterChanged();
+  }
+
+  private void drop(Group group) {
+    byId.remove(group.id);
+    Reference reference = Objects.requireNonNull(byName.get(group.name));
+    if (reference.phase == Phase.OPENING) {
+      // The application may have meant the deleted machine. Only a call shows that it wants one.
+      reference.wanted = false;
+    } else {
+      byName.remove(group.name);
+      reference.phase = Phase.DELETED;
+      reference.machine = null;
+      reference.client.close(reference.deletionNotice());
+    }
+    reference.group = null;
+  }
+
+  /** Connects a reference with the group of its name, if the roster has one. */
+  private void link(Reference reference) {
+    Optional<String> id = roster().flatMap(known -> known.idOf(reference.name));
+    if (id.isEmpty()) {
+      return;
+    }
+    Group group = groupOf(reference, id.get());
+    StateMachine<?, ?, ?> machine = reference.machine;
+    if (machine != null && peers.settings().nodeId().isPresent()) {
+      group.hostIfVacant(machine);
+    }
+    if (reference.phase == Phase.MISSING) {
+      reference.phase = Phase.BOUND;
+      reference.client.leaderChanged();
+    }
+  }
+
+  private Group groupOf(Reference reference, String id) {
+    Group group =
+        byId.computeIfAbsent(id, unused -> new Group(id, reference.client, peers, monitor));
+    reference.group = group;
+    return group;
+  }
+
+  private Reference referenceTo(String name) {
+    Reference reference =
+        byName.computeIfAbsent(
+            name, unused -> new Reference(name, peers, calls, monitor, this::want));
+    if (closedBecause != null) {
+      reference.client.close(closedBecause);
+    }
+    return reference;
+  }
+
   List<Group> all() {
-    return byName.values().stream().sorted(Comparator.comparing(group -> group.name)).toList();
+    return byId.values().stream().sorted(Comparator.comparing(group -> group.id)).toList();
   }
 
   /** In no particular order. */
   Collection<Group> each() {
-    return byName.values();
+    return byId.values();
   }
 
-  List<String> withMachine() {
-    return all().stream().filter(g -> g.machine() != null).map(group -> group.name).toList();
+  /** By name, with the machines that wait to be created. */
+  List<GroupStatus> statuses() {
+    return byName.values().stream()
+        .filter(reference -> reference.group != null || reference.wanted)
+        .map(Reference::status)
+        .toList();
   }
 
   synchronized void close(String reason) {
     closedBecause = reason;
-    all().forEach(group -> group.client.close(reason));
+    byName.values().forEach(reference -> reference.client.close(reason));
   }
 }

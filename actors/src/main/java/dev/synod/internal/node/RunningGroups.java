@@ -41,20 +41,20 @@ final class RunningGroups {
     }
   }
 
-  private final Map<String, Running> byName = new TreeMap<>();
+  private final Map<String, Running> byId = new TreeMap<>();
   private @Nullable Situation situation;
 
   void upon(GroupEvent event) {
-    String name = event.group().name;
+    String id = event.group().id;
     if (event instanceof GroupEvent.Started) {
-      byName.put(name, new Running(event.layers()));
+      byId.put(id, new Running(event.layers()));
     }
-    Running running = byName.get(name);
+    Running running = byId.get(id);
     if (running == null || !running.layers.equals(event.layers())) {
       return;
     }
     if (event instanceof GroupEvent.Stopped) {
-      byName.remove(name);
+      byId.remove(id);
     } else if (event instanceof GroupEvent.CaughtUp news) {
       running.caughtUp = news.caughtUp();
     } else if (event instanceof GroupEvent.Configured news) {
@@ -70,7 +70,7 @@ final class RunningGroups {
     situation = latest;
     boolean newVoters = before == null || !before.configurations().equals(latest.configurations());
     if (!latest.equals(before)) {
-      byName.values().forEach(running -> inform(running, newVoters));
+      byId.values().forEach(running -> inform(running, newVoters));
     }
   }
 
@@ -106,8 +106,8 @@ final class RunningGroups {
     boolean caughtUp = true;
     // A roster that lacks a configuration may lack groups that have yet to reach it.
     int configuration = roster.latest().number();
-    for (String name : roster.groups().keySet()) {
-      Running running = byName.get(name);
+    for (String id : roster.groups().keySet()) {
+      Running running = byId.get(id);
       if (running == null || running.configuration == null) {
         return ChangeProgress.NONE;
       }

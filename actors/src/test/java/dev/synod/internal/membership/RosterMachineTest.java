@@ -9,14 +9,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.synod.fixture.Cast;
 import dev.synod.internal.membership.RosterMachine.Change;
 import dev.synod.internal.membership.RosterMachine.CommitVoters;
+import dev.synod.internal.membership.RosterMachine.Delete;
 import dev.synod.internal.membership.RosterMachine.FinishChange;
 import dev.synod.internal.membership.RosterMachine.ProposeVoters;
 import dev.synod.internal.membership.RosterMachine.Register;
 import dev.synod.machine.Applied;
 import dev.synod.paxos.Configuration;
 import dev.synod.paxos.ProcessId;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -70,10 +76,10 @@ class RosterMachineTest {
   @Test
   void aGroupStartsWithTheLatestCommittedVotersAndKeepsThatStart() {
     accepts(new ProposeVoters(TARGET, Map.of()));
-    accepts(new Register("early"));
+    accepts(new Register("early", 0));
     accepts(new CommitVoters(TARGET));
-    accepts(new Register("late"));
-    refuses(new Register("early"));
+    accepts(new Register("late", 0));
+    refuses(new Register("early", 0));
     assertThat(roster.firstConfigurationOf("early")).isEqualTo(VOTERS);
     assertThat(roster.firstConfigurationOf("late")).isEqualTo(TARGET);
   }
@@ -81,8 +87,55 @@ class RosterMachineTest {
   @Test
   void groupsAreLimited() {
     IntStream.range(roster.groups().size(), Roster.MAX_GROUPS)
-        .forEach(group -> accepts(new Register("group-" + group)));
-    refuses(new Register("one-more"));
+        .forEach(group -> accepts(new Register("group-" + group, 0)));
+    refuses(new Register("one-more", 0));
+  }
+
+  @Test
+  void aNameThatIsUsedAgainGetsAnotherIdWhichNoLateRequestTouches() {
+    accepts(new Register("tenant", 0));
+    assertThat(roster.idOf("tenant")).contains("tenant");
+    accepts(new Delete("tenant"));
+    refuses(new Register("tenant", 0), new Delete("tenant"));
+    accepts(new Register("tenant", 1));
+    refuses(new Register("tenant", 1), new Delete("tenant"));
+    assertThat(roster.idOf("tenant")).isPresent().isNotEqualTo(Optional.of("tenant"));
+    assertThat(roster.machines()).containsExactly("tenant");
+  }
+
+  @Test
+  void builtInGroupsAreNotDeleted() {
+    roster.groups().keySet().forEach(id -> refuses(new Delete(id)));
+  }
+
+  @Test
+  void everyRosterKnowsWhichGroupsWereDeletedByThenAndNoneGrowsWithThem() {
+    var random = new Random(1);
+    var names = List.of("a", "a b", "a-1", "a1", "ab", "b");
+    var live = new TreeMap<String, String>();
+    var deletedAt = new HashMap<String, Long>();
+    var history = new ArrayList<Roster>();
+    for (int step = 0; step < 3 * Roster.MAX_GROUPS; step++) {
+      String name = names.get(random.nextInt(names.size()));
+      String id = live.remove(name);
+      if (id == null) {
+        accepts(new Register(name, roster.deletions()));
+        live.put(name, roster.idOf(name).orElseThrow());
+        assertThat(deletedAt.put(live.get(name), Long.MAX_VALUE)).isNull();
+      } else {
+        accepts(new Delete(id));
+        deletedAt.put(id, roster.version());
+      }
+      assertThat(roster.machines()).containsExactlyElementsOf(live.keySet());
+      assertThat(roster.idOf(name)).isEqualTo(Optional.ofNullable(live.get(name)));
+      if (step % 100 == 0) {
+        history.add(roster);
+      }
+    }
+    for (Roster then : history) {
+      assertThat(deletedAt.keySet())
+          .allMatch(id -> then.hasDeleted(id) == (deletedAt.get(id) <= then.version()));
+    }
   }
 
   private void accepts(Change change) {
