@@ -77,7 +77,7 @@ class LifecycleTest {
 
   @Test
   void theSnapshotOfALargeStateIsErasedWithAllItsParts() {
-    Story story = Story.of(2);
+    Story story = Story.of(3);
     var refs =
         story.cluster.running().stream().map(at -> at.node.init(TENANT, new Ballast())).toList();
     for (int note = 0; note < 40; note++) {

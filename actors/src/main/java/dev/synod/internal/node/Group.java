@@ -1,7 +1,9 @@
 package dev.synod.internal.node;
 
 import dev.synod.internal.client.MachineClient;
+import dev.synod.internal.events.EventBuffer;
 import dev.synod.internal.log.OrderedLog;
+import dev.synod.internal.log.ReplicaReport;
 import dev.synod.internal.membership.GroupIds;
 import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.discovery.Peers;
@@ -33,8 +35,9 @@ final class Group {
   private final StorageMonitor monitor;
   private final AtomicReference<@Nullable Layers> layers = new AtomicReference<>();
   private volatile @Nullable HostedMachine<?, ?, ?> machine;
-  private volatile boolean expectsMachine;
-  private volatile @Nullable String factoryFailure;
+  private boolean expectsMachine;
+  private boolean deleted;
+  private @Nullable String factoryFailure;
 
   /** Whether the group was in the roster when this node started. */
   volatile boolean inherited;
@@ -89,18 +92,38 @@ final class Group {
   synchronized void cannotHost(String reason) {
     if (machine == null) {
       factoryFailure = reason;
-      gauges.stopped(reason);
+      showFactoryFailure();
     }
   }
 
   private synchronized void resetGauges() {
     gauges.reset(expectsMachine || (machine != null && !isBuiltIn()));
-    Optional.ofNullable(factoryFailure).ifPresent(gauges::stopped);
+    showFactoryFailure();
+  }
+
+  private synchronized void showFactoryFailure() {
+    Layers running = layers.get();
+    if (factoryFailure != null) {
+      gauges.stopped(factoryFailure);
+      if (running != null) {
+        running.log().tell(new ReplicaReport.Withdrawn(factoryFailure));
+      }
+    }
+  }
+
+  synchronized EventBuffer newEventBuffer() {
+    return deleted ? client.events().unheardBuffer() : client.events().newBuffer();
+  }
+
+  /** The client may pass to a successor, whose readers must get none of this machine's events. */
+  synchronized void deleted() {
+    deleted = true;
+    client.events().newBuffer();
   }
 
   void attach(Layers running) {
-    resetGauges();
     layers.set(running);
+    resetGauges();
   }
 
   /** A stack whose replica is slow to stop may end after its successor has started. */
@@ -116,16 +139,14 @@ final class Group {
       // Neither a replica that hangs nor a stack that cannot start would say so itself.
       Optional<String> silence =
           gauges.hang().or(() -> monitor.canWrite() ? Optional.empty() : monitor.error());
-      silence
-          .or(() -> Optional.ofNullable(factoryFailure))
-          .ifPresent(
-              why ->
-                  answer(
-                      submit.replyTo(),
-                      new Answer.Declined(
-                          peers.view().self(),
-                          submit.batch().caller(),
-                          "voter " + peers.view().self() + " does not serve the machine. " + why)));
+      silence.ifPresent(
+          why ->
+              answer(
+                  submit.replyTo(),
+                  new Answer.Declined(
+                      peers.view().self(),
+                      submit.batch().caller(),
+                      "voter " + peers.view().self() + " does not serve the machine. " + why)));
     }
     Layers running = layers.get();
     if (running != null) {

@@ -32,6 +32,9 @@ final class Groups {
   private volatile Listener listener = new Listener() {};
   private @Nullable String closedBecause;
 
+  /** Why the latest attempt to read the roster afresh has failed. */
+  volatile Optional<String> rosterTrouble = Optional.empty();
+
   /** It is told under the lock, and must not block. */
   interface Listener {
     default void rosterChanged() {}
@@ -107,10 +110,17 @@ final class Groups {
     Reference reference = open(name);
     if (reference.machine == null) {
       reference.machine = machine;
+      reference.refusedInit = null;
       link(reference);
       listener.wanted(reference);
     }
     return reference;
+  }
+
+  synchronized void refuse(String name, RuntimeException init) {
+    Reference reference = referenceTo(name);
+    reference.refusedInit = init;
+    link(reference);
   }
 
   /** For one who has just read the roster afresh. */
@@ -133,7 +143,7 @@ final class Groups {
     return Optional.ofNullable(byName.get(name));
   }
 
-  private void want(Reference reference) {
+  void want(Reference reference) {
     if (!reference.wanted) {
       reference.wanted = true;
       listener.wanted(reference);
@@ -158,15 +168,14 @@ final class Groups {
 
   private void drop(Group group) {
     byId.remove(group.id);
+    group.deleted();
     Reference reference = Objects.requireNonNull(byName.get(group.name));
     if (reference.phase == Phase.OPENING) {
       // The application may have meant the deleted machine. Only a call shows that it wants one.
       reference.wanted = false;
     } else {
       byName.remove(group.name);
-      reference.phase = Phase.DELETED;
-      reference.machine = null;
-      reference.client.close(reference.deletionNotice());
+      reference.delete();
     }
     reference.group = null;
   }
@@ -192,13 +201,13 @@ final class Groups {
     Group group =
         byId.computeIfAbsent(id, unused -> new Group(id, reference.client, peers, monitor));
     reference.group = group;
+    Optional.ofNullable(reference.refusedInit).ifPresent(group.gauges::refused);
     return group;
   }
 
   private Reference referenceTo(String name) {
     Reference reference =
-        byName.computeIfAbsent(
-            name, unused -> new Reference(name, peers, calls, monitor, this::want));
+        byName.computeIfAbsent(name, unused -> new Reference(name, peers, calls, monitor, this));
     if (closedBecause != null) {
       reference.client.close(closedBecause);
     }

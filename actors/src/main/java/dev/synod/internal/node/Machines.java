@@ -54,7 +54,12 @@ final class Machines implements Groups.Listener {
               .formatted(name, earlier.get().getClass().getName()));
     }
     if (earlier.isEmpty() && node.peers().settings().nodeId().isPresent()) {
-      InitChecks.checkMachine(name, machine, node.environment().codec());
+      try {
+        InitChecks.checkMachine(name, machine, node.environment().codec());
+      } catch (IllegalArgumentException refused) {
+        groups.refuse(name, refused);
+        throw refused;
+      }
     }
     return groups.open(name, machine).ref();
   }

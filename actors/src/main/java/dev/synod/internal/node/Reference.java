@@ -9,6 +9,7 @@ import dev.synod.internal.membership.discovery.View;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Submit;
 import dev.synod.internal.storage.StorageMonitor;
+import dev.synod.machine.MachineDeletedException;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.StateMachine;
 import dev.synod.paxos.ProcessId;
@@ -16,7 +17,6 @@ import dev.synod.status.GroupStatus;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,13 +32,16 @@ final class Reference implements Replicas {
   final MachineClient<Object, Object> client;
   private final Peers peers;
   private final StorageMonitor monitor;
-  private final Consumer<Reference> called;
+  private final Groups groups;
 
   /** The group of this name in the roster that this node holds. */
   volatile @Nullable Group group;
 
   /** What the application gave to {@code init}, if it did. */
   volatile @Nullable StateMachine<?, ?, ?> machine;
+
+  /** What {@code init} threw, unless it has succeeded since. */
+  volatile @Nullable RuntimeException refusedInit;
 
   volatile Phase phase = Phase.UNUSED;
 
@@ -56,18 +59,13 @@ final class Reference implements Replicas {
     DELETED
   }
 
-  /** {@code called} is told when calls wait for a machine that nobody means to create. */
-  Reference(
-      String name,
-      Peers peers,
-      CallContext calls,
-      StorageMonitor monitor,
-      Consumer<Reference> called) {
+  Reference(String name, Peers peers, CallContext calls, StorageMonitor monitor, Groups groups) {
     this.name = name;
     this.peers = peers;
     this.monitor = monitor;
-    this.called = called;
-    client = new MachineClient<>(name, calls, this, this::leader);
+    this.groups = groups;
+    client =
+        new MachineClient<>(name, calls, this, this::leader, new GroupFeedHost(this, peers, calls));
   }
 
   @SuppressWarnings("unchecked") // The types are those of the machine that was given this name.
@@ -91,7 +89,7 @@ final class Reference implements Replicas {
   public List<String> candidates() {
     if (target() == null) {
       if (!wanted && client.pendingCalls() > 0) {
-        called.accept(this);
+        groups.want(this);
       }
       return List.of();
     }
@@ -129,7 +127,15 @@ final class Reference implements Replicas {
     return phase == Phase.DELETED;
   }
 
-  String deletionNotice() {
+  /** Fails all calls and readers, now and from now on. */
+  void delete() {
+    phase = Phase.DELETED;
+    machine = null;
+    client.events().close(() -> new MachineDeletedException(deletionNotice()));
+    client.close(deletionNotice());
+  }
+
+  private String deletionNotice() {
     return "The machine \"%s\" has been deleted. Call init again for a new one of that name."
         .formatted(name);
   }
@@ -161,7 +167,12 @@ final class Reference implements Replicas {
     return monitor
         .error()
         .map(error -> "this voter cannot write its disk: " + error)
-        .or(() -> view.roster().isEmpty() ? view.problem() : Optional.empty());
+        .or(() -> view.roster().isEmpty() ? view.problem() : Optional.empty())
+        .or(
+            () ->
+                phase == Phase.OPENING
+                    ? groups.rosterTrouble.map(why -> "it waits for the list of machines. " + why)
+                    : Optional.empty());
   }
 
   GroupStatus status() {

@@ -7,8 +7,10 @@ import dev.synod.machine.MachineRef;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.apache.pekko.actor.typed.Behavior;
@@ -22,7 +24,10 @@ import org.jspecify.annotations.Nullable;
  * adopted that one. Reads that come while a question is open share the next.
  */
 final class RosterReads {
-  private static final Duration QUERY_TIMEOUT = Duration.ofSeconds(3);
+  /** The first is short, so that calls which wait for the roster can soon be told why. */
+  private static final Duration FIRST_TIMEOUT = Duration.ofMillis(500);
+
+  private static final Duration MAX_TIMEOUT = Duration.ofSeconds(8);
 
   sealed interface Input {}
 
@@ -31,7 +36,8 @@ final class RosterReads {
 
   record RosterChanged() implements Input {}
 
-  private record Answered(List<Read> reads, @Nullable Long version) implements Input {}
+  private record Answered(List<Read> reads, @Nullable Long version, @Nullable Throwable failure)
+      implements Input {}
 
   private record Retry() implements Input {}
 
@@ -42,6 +48,7 @@ final class RosterReads {
   private final MachineRef<Change, Long> rosterMachine;
   private final List<Read> unasked = new ArrayList<>();
   private final NavigableMap<Long, List<Read>> byVersion = new TreeMap<>();
+  private Duration timeout = FIRST_TIMEOUT;
   private boolean asking;
 
   static Behavior<Input> create(NodeContext node, Runnable fetchRoster) {
@@ -85,19 +92,23 @@ final class RosterReads {
     List<Read> reads = List.copyOf(unasked);
     unasked.clear();
     context.pipeToSelf(
-        rosterMachine.query(new ReadVersion(), QUERY_TIMEOUT),
-        (version, failure) -> new Answered(reads, version));
+        rosterMachine.query(new ReadVersion(), timeout),
+        (version, failure) -> new Answered(reads, version, failure));
   }
 
   private Behavior<Input> uponAnswered(Answered answered) {
     asking = false;
     Long version = answered.version();
+    node.groups().rosterTrouble =
+        Optional.ofNullable(answered.failure()).map(Throwable::getMessage);
     if (version == null) {
+      timeout = Collections.min(List.of(timeout.multipliedBy(2), MAX_TIMEOUT));
       unasked.addAll(0, answered.reads());
       unasked.removeIf(read -> read.result().isDone());
       retryLater();
       return Behaviors.same();
     }
+    timeout = FIRST_TIMEOUT;
     byVersion.computeIfAbsent(version, unused -> new ArrayList<>()).addAll(answered.reads());
     if (version > node.groups().rosterVersion()) {
       // A member is about to hear of it from its own replica.

@@ -225,9 +225,9 @@ final class Stacks extends AbstractBehavior<Stacks.Input> {
   }
 
   private Behavior<Input> uponInventoryFailed(Terminated ended) {
-    throw ended instanceof ChildFailed failed
-        ? new IllegalStateException(Restarter.describe(ended), failed.getCause())
-        : new IllegalStateException(Restarter.describe(ended));
+    throw new IllegalStateException(
+        "The inventory of groups stopped",
+        ended instanceof ChildFailed failed ? failed.getCause() : null);
   }
 
   private Behavior<Input> uponStop(PostStop stop) {
