@@ -3,7 +3,7 @@ package dev.synod.machine;
 import org.jspecify.annotations.Nullable;
 
 /** This call has had no effect and never will have. It is safe to try again. */
-public final class NotAppliedException extends RuntimeException {
+public sealed class NotAppliedException extends RuntimeException permits MachineDeletedException {
   private static final long serialVersionUID = 1;
 
   public NotAppliedException(String message) {

@@ -4,16 +4,19 @@ import dev.synod.cluster.internal.config.Names;
 import dev.synod.cluster.internal.lifecycle.Startup;
 import dev.synod.internal.builtin.lease.Leases;
 import dev.synod.internal.node.Node;
+import dev.synod.machine.MachineFamily;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
 import dev.synod.machine.StateMachine;
 import dev.synod.status.NodeStatus;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import org.apache.pekko.Done;
 import org.apache.pekko.actor.ClassicActorSystemProvider;
 import org.apache.pekko.actor.typed.ActorSystem;
@@ -81,13 +84,40 @@ public final class Synod implements Extension {
 
   /**
    * Runs a replica of the machine if this node is a voter, and returns the way to call it. Nodes
-   * may do so at any time and in any order. A repeat returns the same machine.
+   * may do so at any time and in any order. A repeat returns the same machine. Once that has been
+   * deleted, it creates an empty one.
    *
    * @throws IllegalArgumentException if the name is unusable or taken by a machine of another
    *     class, or if the empty state has no serializer or does not read back equal
    */
   public <S, C, R> MachineRef<C, R> init(String name, StateMachine<S, C, R> machine) {
     return node.init(name, machine);
+  }
+
+  /**
+   * Has this node, if it is a voter, run every machine whose name starts with the prefix. Any node
+   * that has registered the prefix can create them. A repeat keeps the first factory.
+   *
+   * @param factory is given a machine's name, on a callback thread, and never on a client
+   * @throws IllegalArgumentException if the prefix is unusable or overlaps another
+   */
+  public <C, R> MachineFamily<C, R> register(
+      String prefix, Function<String, ? extends StateMachine<?, C, R>> factory) {
+    return node.register(prefix, factory);
+  }
+
+  /** The names of the cluster's machines, in order. It needs a majority. */
+  public CompletionStage<List<String>> machines(Duration timeout) {
+    return node.machines(timeout);
+  }
+
+  /**
+   * Deletes a machine with its state, for good. From then on its references fail with a {@link
+   * dev.synod.machine.MachineDeletedException}, and the name is free. It also succeeds if there is
+   * no such machine, so it is safe to repeat until the name is used again.
+   */
+  public CompletionStage<Done> delete(String name, Duration timeout) {
+    return node.delete(name, timeout);
   }
 
   /**

@@ -26,6 +26,7 @@ final class CallPipeline {
   private final Replicas replicas;
   private final CallQueue pending;
   private volatile @Nullable Actors actors;
+  private volatile boolean closed;
 
   CallPipeline(
       String group,
@@ -77,6 +78,11 @@ final class CallPipeline {
 
   void close(String reason) {
     pending.close(reason);
+    closed = true;
+    Actors running = actors;
+    if (running != null) {
+      running.watch().tell(new Tick());
+    }
   }
 
   /** Ticks only while calls are pending, and not on the caller's thread, which a disk can block. */
@@ -99,6 +105,8 @@ final class CallPipeline {
   private Behavior<Tick> uponTick(TimerScheduler<Tick> timers) {
     if (pending.expire(context.clock().getAsLong())) {
       timers.startSingleTimer(new Tick(), TICK);
+    } else if (closed) {
+      return Behaviors.stopped();
     }
     return Behaviors.same();
   }

@@ -9,6 +9,7 @@ import dev.synod.internal.protocol.OffsetQuery;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.machine.AtOffset;
 import dev.synod.machine.Emitted;
+import dev.synod.machine.MachineDeletedException;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.RequestId;
@@ -160,7 +161,9 @@ public final class MachineClient<C, R> implements MachineRef<C, R> {
       long deadline = deadline(context.clock(), timeout);
       Optional<String> refusal = replicas.refusal();
       if (refusal.isPresent()) {
-        throw new NotAppliedException(refusal.get());
+        throw replicas.isDeleted()
+            ? new MachineDeletedException(refusal.get())
+            : new NotAppliedException(refusal.get());
       }
       var call = new Call(new Command(encode(request), id), deadline);
       lane.add(call);

@@ -168,7 +168,7 @@ final class Feed {
       events.listen();
     }
     subscribers.serve();
-    EventBuffer replica = events.replica();
+    EventBuffer replica = host.isBound() ? events.replica() : null;
     EventBuffer.Range own = replica == null ? null : replica.range();
     reached = Math.max(reached, own == null ? 0 : own.last());
     boolean leads = own != null && host.leader().equals(host.self()) && !host.hangs();

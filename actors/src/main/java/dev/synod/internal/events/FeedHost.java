@@ -21,6 +21,11 @@ public interface FeedHost {
 
   void send(String address, EventMessage message);
 
+  /** Whether this node's replica is known not to be that of a deleted machine of the same name. */
+  default boolean isBound() {
+    return true;
+  }
+
   /** Whether this node's replica has long been in the user's code. */
   boolean hangs();
 

@@ -57,6 +57,13 @@ public final class MachineEvents {
     return buffer;
   }
 
+  /** For a replica of a deleted machine, which nobody is to hear. */
+  public EventBuffer unheardBuffer() {
+    var buffer = new EventBuffer(memory, tuning.eventRetentionBytes(), () -> {});
+    buffer.release();
+    return buffer;
+  }
+
   public <E> Source<Emitted<E>, NotUsed> source(Class<E> type, long afterOffset) {
     if (afterOffset < 0) {
       throw new IllegalArgumentException("An offset is 0 or more, not " + afterOffset);

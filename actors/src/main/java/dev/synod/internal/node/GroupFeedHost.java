@@ -13,7 +13,7 @@ import java.util.concurrent.CompletionStage;
 import org.apache.pekko.actor.typed.Behavior;
 
 /** The node, as the feed of one group sees it. */
-record GroupFeedHost(Group group, Peers peers, CallContext calls) implements FeedHost {
+record GroupFeedHost(Reference reference, Peers peers, CallContext calls) implements FeedHost {
   private static final Duration QUERY_TIMEOUT = Duration.ofSeconds(5);
 
   @Override
@@ -39,27 +39,39 @@ record GroupFeedHost(Group group, Peers peers, CallContext calls) implements Fee
 
   @Override
   public void send(ProcessId voter, EventMessage message) {
-    peers.send(voter, group.name, message);
+    Group group = reference.group;
+    if (group != null && isBound()) {
+      peers.send(voter, group.id, message);
+    }
   }
 
   @Override
   public void send(String address, EventMessage message) {
-    peers.send(address, group.name, message);
+    Group group = reference.group;
+    if (group != null) {
+      peers.send(address, group.id, message);
+    }
+  }
+
+  @Override
+  public boolean isBound() {
+    return reference.phase == Reference.Phase.BOUND;
   }
 
   @Override
   public boolean hangs() {
-    return group.gauges.hang().isPresent();
+    Group group = reference.group;
+    return group != null && group.gauges.hang().isPresent();
   }
 
   @Override
   public Optional<String> refusal() {
-    return group.refusal();
+    return reference.refusal();
   }
 
   @Override
   public CompletionStage<Long> lastOffset() {
-    return group.client.lastOffset(QUERY_TIMEOUT);
+    return reference.client.lastOffset(QUERY_TIMEOUT);
   }
 
   @Override

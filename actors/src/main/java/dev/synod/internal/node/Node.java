@@ -15,8 +15,8 @@ import dev.synod.internal.membership.discovery.MembershipInput;
 import dev.synod.internal.membership.discovery.Peers;
 import dev.synod.internal.membership.discovery.View;
 import dev.synod.internal.protocol.Envelope;
-import dev.synod.internal.replica.HostedMachine;
 import dev.synod.internal.storage.StorageMonitor;
+import dev.synod.machine.MachineFamily;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
@@ -25,11 +25,12 @@ import dev.synod.paxos.EventualLeaderDetector;
 import dev.synod.paxos.ProcessId;
 import dev.synod.status.NodeStatus;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import org.apache.pekko.Done;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -49,9 +50,7 @@ public final class Node {
   private final Router router;
   private final Decisions decisions;
   private final Leases leases;
-
-  /** The class of each machine, also on a client, which hosts none. {@link #init} guards it. */
-  private final Map<String, Class<?>> initialised = new HashMap<>();
+  private final Machines machines;
 
   public Node(NodeSettings settings, Environment environment) {
     peers =
@@ -69,12 +68,14 @@ public final class Node {
     var monitor = new StorageMonitor(environment.clock(), settings.tuning().storageTimeout());
     var groups = new Groups(peers, calls, monitor);
     node = new NodeContext(environment, calls, peers, monitor, groups);
+    requests = new OpenRequests(environment.callbacks());
+    machines = new Machines(node, guardian, requests, this::fetchRoster);
     router =
         new Router(
             node,
             guardian.start(StatusExchange.create(node, this::status)),
-            guardian.start(Orders.create(node)));
-    requests = new OpenRequests(environment.callbacks());
+            guardian.start(Orders.create(node)),
+            machines.spread);
     Group decided = groups.named(Roster.DECISIONS_GROUP);
     decisions = new Decisions(calls, decided.ref(), () -> peers.view().keepsLogs());
     Group leased = groups.named(Roster.LEASES_GROUP);
@@ -97,7 +98,7 @@ public final class Node {
         context -> {
           router.membership = context.getSelf();
           return ClientMembership.create(
-              peers, () -> node.groups().all().forEach(group -> group.client.leaderChanged()));
+              peers, () -> peers.view().roster().ifPresent(node.groups()::adopt));
         });
   }
 
@@ -119,25 +120,26 @@ public final class Node {
   }
 
   /** Runs the machine here if this is a voter, and returns the way to call it from any node. */
-  public synchronized <S, C, R> MachineRef<C, R> init(String name, StateMachine<S, C, R> machine) {
-    InitChecks.checkName(name);
-    Class<?> earlier = initialised.get(name);
-    if (earlier != null && earlier != machine.getClass()) {
-      throw new IllegalArgumentException(
-          "\"%s\" is already initialised as a %s".formatted(name, earlier.getName()));
-    }
-    if (earlier == null && peers.settings().nodeId().isPresent()) {
-      try {
-        InitChecks.checkMachine(name, machine, node.environment().codec());
-      } catch (IllegalArgumentException refused) {
-        node.groups().refused(name, refused);
-        throw refused;
-      }
-      node.groups().named(name).host(new HostedMachine<>(machine, state -> {}));
-      router.tellVoter(new Voter.MachineAdded());
-    }
-    initialised.put(name, machine.getClass());
-    return node.groups().named(name).ref();
+  public <S, C, R> MachineRef<C, R> init(String name, StateMachine<S, C, R> machine) {
+    return machines.init(name, machine);
+  }
+
+  public <C, R> MachineFamily<C, R> register(
+      String prefix, Function<String, ? extends StateMachine<?, C, R>> factory) {
+    InitChecks.checkPrefix(prefix);
+    return machines.register(prefix, factory);
+  }
+
+  public CompletionStage<List<String>> machines(Duration timeout) {
+    return machines.names("", timeout);
+  }
+
+  public CompletionStage<Done> delete(String machine, Duration timeout) {
+    return machines.delete(machine, timeout);
+  }
+
+  private void fetchRoster() {
+    router.tellMembership(new MembershipInput.Probe(Optional.empty(), view -> {}));
   }
 
   public CompletionStage<Done> skipCommand(

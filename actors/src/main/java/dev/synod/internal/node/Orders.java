@@ -2,6 +2,7 @@ package dev.synod.internal.node;
 
 import dev.synod.internal.audit.AuditRecord;
 import dev.synod.internal.audit.Ruling;
+import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.discovery.Contact;
 import dev.synod.internal.membership.discovery.Peers;
 import dev.synod.internal.membership.discovery.View;
@@ -51,6 +52,9 @@ final class Orders {
   private final NodeContext node;
   private final Map<Long, Give> open = new HashMap<>();
 
+  /** An order is for the machine that had the name when it was first sent. */
+  private final Map<Long, String> groupOf = new HashMap<>();
+
   static Behavior<Input> create(NodeContext node) {
     return Behaviors.withTimers(
         timers -> {
@@ -80,13 +84,12 @@ final class Orders {
     }
     Peers peers = node.peers();
     View view = peers.view();
-    boolean exists =
+    Optional<String> group =
         view.roster()
-            .filter(
-                roster ->
-                    roster.groups().containsKey(give.machine())
-                        && !give.machine().startsWith(InitChecks.BUILT_IN_PREFIX))
-            .isPresent();
+            .flatMap(roster -> roster.idOf(give.machine()))
+            .filter(id -> !Roster.isBuiltIn(id))
+            .filter(id -> id.equals(groupOf.computeIfAbsent(repeat.request(), unused -> id)));
+    boolean exists = group.isPresent();
     long left = give.deadline() - peers.now();
     Optional<ProcessId> source =
         view.members().stream().filter(voter -> isSource(voter, give)).findFirst();
@@ -114,7 +117,7 @@ final class Orders {
       // Through the source, or the others would give up their states for one that may never come.
       ProcessId voter = source.orElse(view.members().get(repeat.sent() % view.members().size()));
       peers.send(
-          voter, give.machine(), new Submit(view.self(), peers.settings().address(), batch, false));
+          voter, group.get(), new Submit(view.self(), peers.settings().address(), batch, false));
     }
     Duration wait = Duration.ofNanos(Math.min(left, node.tuning().heartbeatInterval().toNanos()));
     timers.startSingleTimer(
@@ -130,6 +133,7 @@ final class Orders {
     if (give != null
         && (!(give.order() instanceof AuditRecord.Repair) || isSource(ruling.sender(), give))) {
       open.remove(ruling.request());
+      groupOf.remove(ruling.request());
       give.result().complete(Done.done());
     }
     return Behaviors.same();
@@ -148,6 +152,7 @@ final class Orders {
 
   private Behavior<Input> fail(Give give, Function<String, RuntimeException> kind, String why) {
     open.remove(give.order().request());
+    groupOf.remove(give.order().request());
     give.result()
         .completeExceptionally(
             kind.apply("Could not %s \"%s\": %s".formatted(give.what(), give.machine(), why)));

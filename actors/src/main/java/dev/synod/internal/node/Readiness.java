@@ -38,18 +38,18 @@ final class Readiness {
     }
     long graceBegan =
         peers.now() - INTERVALS_OF_GRACE * peers.settings().tuning().progressInterval().toNanos();
-    for (String name : view.roster().orElseThrow().groups().keySet()) {
-      Group group = groups.find(name);
+    for (String id : view.roster().orElseThrow().groups().keySet()) {
+      Group group = groups.find(id);
       Optional<String> trouble = group == null ? Optional.empty() : group.gauges.trouble();
       if (group != null && trouble.isPresent()) {
-        if (!group.gauges.servedAfter(graceBegan) && isServedElsewhere(view, name)) {
+        if (!group.gauges.servedAfter(graceBegan) && isServedElsewhere(view, group.name)) {
           return Optional.of(
               "\"%s\" is served by other voters, but not by this one. %s"
-                  .formatted(name, trouble.get()));
+                  .formatted(group.name, trouble.get()));
         }
       } else if (group != null && group.inherited && group.gauges.isStarting()) {
         // A machine that is new starts on all voters at once, and has nothing to recover.
-        return Optional.of("\"%s\" is recovering or catching up.".formatted(name));
+        return Optional.of("\"%s\" is recovering or catching up.".formatted(group.name));
       }
     }
     return groups.named(Roster.ROSTER_GROUP).inherited

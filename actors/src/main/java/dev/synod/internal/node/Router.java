@@ -20,12 +20,17 @@ import org.jspecify.annotations.Nullable;
 final class Router {
   final Consumer<StatusExchange.Input> status;
   final Consumer<Orders.Input> orders;
+  private final Consumer<RosterSpread.Input> spread;
   private final NodeContext node;
-  volatile @Nullable ActorRef<Voter.Input> voter;
   volatile @Nullable ActorRef<MembershipInput> membership;
   volatile List<ActorRef<EventualLeaderDetector.Input>> detectors = List.of();
 
-  Router(NodeContext node, Consumer<StatusExchange.Input> status, Consumer<Orders.Input> orders) {
+  Router(
+      NodeContext node,
+      Consumer<StatusExchange.Input> status,
+      Consumer<Orders.Input> orders,
+      Consumer<RosterSpread.Input> spread) {
+    this.spread = spread;
     this.status = status;
     this.orders = orders;
     this.node = node;
@@ -38,10 +43,17 @@ final class Router {
       if (!node.monitor().isStalled()) {
         tellMembership(hello);
       }
+      if (!view.members().contains(hello.sender())
+          && (!hello.confirmed() || envelope.cluster() == view.cluster())) {
+        spread.accept(new RosterSpread.Greeted(hello.address(), hello.version()));
+      }
     } else if (message instanceof StatusExchange.Input input) {
       status.accept(input);
     } else if (view.roster().isEmpty()) {
-      return;
+      declineIfStorageFailed(envelope);
+    } else if (envelope.cluster() == view.cluster()
+        && message instanceof RosterSpread.Input input) {
+      spread.accept(input);
     } else if (envelope.cluster() != view.cluster() || !isFromKnownSender(view, message)) {
       node.peers().countDropped();
     } else if (message instanceof Heartbeat heartbeat) {
@@ -50,6 +62,22 @@ final class Router {
       orders.accept(new Orders.Ruled(ruling));
     } else {
       deliverToGroup(node.groups().find(envelope.group()), message);
+    }
+  }
+
+  /** A voter whose disk has failed has no roster, and its callers should still hear why. */
+  private void declineIfStorageFailed(Envelope envelope) {
+    View last = node.peers().forgotten();
+    if (envelope.message() instanceof Submit submit
+        && submit.resent()
+        && envelope.cluster() == last.cluster()
+        && isFromKnownSender(last, submit)) {
+      node.monitor()
+          .error()
+          .map(why -> "voter " + last.self() + " does not serve the machine. " + why)
+          .map(why -> new Answer.Declined(last.self(), submit.batch().caller(), why))
+          .map(answer -> new Envelope(last.cluster(), envelope.group(), answer))
+          .ifPresent(answer -> node.environment().network().send(submit.replyTo(), answer));
     }
   }
 
@@ -82,10 +110,6 @@ final class Router {
 
   void tellMembership(MembershipInput input) {
     tell(membership, input);
-  }
-
-  void tellVoter(Voter.Input input) {
-    tell(voter, input);
   }
 
   private static <T> void tell(@Nullable ActorRef<T> running, T input) {

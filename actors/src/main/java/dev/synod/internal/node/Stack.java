@@ -76,7 +76,7 @@ final class Stack {
     this.node = node;
     this.group = group;
     this.place = place;
-    tap = node.environment().instrumentation().stackStarted(group.name);
+    tap = node.environment().instrumentation().stackStarted(group.id);
     try {
       layers = spawnLayers();
       // Before any layer runs, so that the voter hears of the start first.
@@ -112,7 +112,7 @@ final class Stack {
     var listener =
         new SnapshotKeeper.Listener(
             stored -> wiring.join().pass(stored), cause -> mailbox.tell(new KeeperFailed(cause)));
-    var props = SnapshotKeeper.props(node.store("machine", group.name), place.first(), listener);
+    var props = SnapshotKeeper.props(node.store("machine", group.id), place.first(), listener);
     ActorRef<SnapshotKeeper.Input> keeper =
         Adapter.toTyped(Adapter.actorOf(context, props, "keeper"));
     context.watch(keeper);
@@ -152,12 +152,12 @@ final class Stack {
   }
 
   private Behavior<Input> uponKeeperFailed(KeeperFailed failed) {
-    Restarter.report(node.monitor(), group.name, failed.cause());
+    Restarter.report(node.monitor(), group.id, failed.cause());
     return Behaviors.stopped();
   }
 
   private Behavior<Input> uponTerminated(Terminated ended) {
-    Restarter.report(node.monitor(), group.name, ended);
+    Restarter.report(node.monitor(), group.id, ended);
     return Behaviors.stopped();
   }
 

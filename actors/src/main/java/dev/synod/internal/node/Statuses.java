@@ -44,7 +44,7 @@ final class Statuses {
         problem,
         storageError,
         peers.dropped(),
-        node.groups().all().stream().map(Group::status).toList(),
+        node.groups().statuses(),
         routesOf(node, view));
   }
 

@@ -9,11 +9,8 @@ import dev.synod.internal.membership.discovery.MembershipInput;
 import dev.synod.internal.membership.discovery.View;
 import dev.synod.internal.membership.discovery.VoterMembership;
 import dev.synod.internal.replica.HostedMachine;
-import dev.synod.paxos.Configuration;
 import dev.synod.paxos.LoggedEpochChange.Trust;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.CompletionStage;
 import java.util.function.LongSupplier;
 import org.apache.pekko.Done;
@@ -37,12 +34,10 @@ final class Voter extends AbstractBehavior<Voter.Input> {
   private static final String MEMBERSHIP = "membership";
   private static final String PULSE = "pulse";
 
-  sealed interface Input permits Viewed, MachineAdded, GroupEvent, Trusted, Resign, Tick {}
+  sealed interface Input permits Viewed, GroupEvent, Trusted, Resign, Tick {}
 
   /** The membership's latest view. */
   private record Viewed(View view) implements Input {}
-
-  record MachineAdded() implements Input {}
 
   private record Trusted(Trust trust) implements Input {}
 
@@ -55,12 +50,10 @@ final class Voter extends AbstractBehavior<Voter.Input> {
   private final Decisions decisions;
   private final ActorRef<MembershipInput> membership;
   private final ActorRef<RosterDriver.Input> driver;
-  private final ActorRef<LogBudget.Usage> budget;
+  private final ActorRef<Stacks.Input> stacks;
   private final ActorRef<Tick> pulse;
   private final Detectors detectors;
   private final RunningGroups groups = new RunningGroups();
-  private final Map<String, ActorRef<?>> stacks = new TreeMap<>();
-  private int stacksStarted;
   private View view = View.UNKNOWN;
   private MembershipInput.Progressed progress = MembershipInput.Progressed.NONE;
 
@@ -97,7 +90,8 @@ final class Voter extends AbstractBehavior<Voter.Input> {
         spawn(
             RosterDriver.create(node.peers(), node.groups().named(Roster.ROSTER_GROUP).ref()),
             "roster-driver");
-    budget = spawn(LogBudget.create(2 * node.tuning().snapshotAfterBytes()), "log-budget");
+    var budget = spawn(LogBudget.create(2 * node.tuning().snapshotAfterBytes()), "log-budget");
+    stacks = spawn(Stacks.create(node, mailbox.narrow(), budget), "stacks");
     detectors =
         new Detectors(
             context, node, incarnation, context.messageAdapter(Trust.class, Trusted::new));
@@ -112,8 +106,6 @@ final class Voter extends AbstractBehavior<Voter.Input> {
             PULSE,
             node.protocolDispatcher());
     router.membership = membership;
-    router.voter = mailbox;
-    mailbox.tell(new MachineAdded());
   }
 
   @Override
@@ -122,7 +114,6 @@ final class Voter extends AbstractBehavior<Voter.Input> {
         .onMessage(Viewed.class, this::uponViewed)
         .onMessage(Trusted.class, this::uponTrusted)
         .onMessage(GroupEvent.class, this::uponGroupEvent)
-        .onMessage(MachineAdded.class, this::uponMachineAdded)
         .onMessage(Resign.class, this::uponResign)
         .onMessage(Tick.class, this::uponTick)
         .onSignal(Terminated.class, this::uponTerminated)
@@ -137,14 +128,16 @@ final class Voter extends AbstractBehavior<Voter.Input> {
         || !view.roster().equals(before.roster())
         || view.cleared() != before.cleared()) {
       node.monitor().recovered(MEMBERSHIP);
+      view.roster().ifPresent(node.groups()::adopt);
       // Epoch change cannot be put back to sleep, so a voter that may vote no more stops its
       // stacks.
-      if (view.keepsLogs() && (view.cleared() || !before.cleared())) {
-        startStacks(view.roster().orElseThrow());
+      boolean run = view.keepsLogs() && (view.cleared() || !before.cleared());
+      if (run) {
+        hostRoster(view.roster().orElseThrow());
       } else {
-        stopStacks();
         decisions.recoverNothing();
       }
+      stacks.tell(new Stacks.Adapt(view.self(), view.roster(), run));
       router.detectors = detectors.runFor(view);
       adaptGroups();
     }
@@ -152,7 +145,7 @@ final class Voter extends AbstractBehavior<Voter.Input> {
     return this;
   }
 
-  private void startStacks(Roster roster) {
+  private void hostRoster(Roster roster) {
     Group rosterGroup = node.groups().named(Roster.ROSTER_GROUP);
     if (rosterGroup.machine() == null) {
       rosterGroup.host(
@@ -160,29 +153,6 @@ final class Voter extends AbstractBehavior<Voter.Input> {
               new RosterMachine(roster),
               state -> router.tellMembership(new MembershipInput.Learned(state))));
     }
-    boolean first = stacks.isEmpty();
-    for (String name : roster.groups().keySet()) {
-      if (first) {
-        node.groups().named(name).inherited = true;
-      }
-      stacks.computeIfAbsent(
-          name, unused -> startStack(node.groups().named(name), roster.firstConfigurationOf(name)));
-    }
-  }
-
-  private ActorRef<?> startStack(Group group, Configuration first) {
-    var place = new Stack.Place(view.self(), first, getContext().getSelf().narrow(), budget);
-    return getContext()
-        .spawn(
-            Restarter.of(() -> Stack.create(node, group, place), node.protocolDispatcher()),
-            "group-" + ++stacksStarted,
-            node.controlDispatcher());
-  }
-
-  private void stopStacks() {
-    stacks.values().forEach(getContext()::stop);
-    stacks.keySet().forEach(node.monitor()::recovered);
-    stacks.clear();
   }
 
   private Behavior<Input> uponTrusted(Trusted trusted) {
@@ -219,11 +189,6 @@ final class Voter extends AbstractBehavior<Voter.Input> {
     }
   }
 
-  private Behavior<Input> uponMachineAdded(MachineAdded added) {
-    driver.tell(new RosterDriver.Machines(node.groups().withMachine()));
-    return this;
-  }
-
   private Behavior<Input> uponResign(Resign resign) {
     detectors.resign();
     return this;
@@ -242,12 +207,10 @@ final class Voter extends AbstractBehavior<Voter.Input> {
   }
 
   private Behavior<Input> uponStop(PostStop stop) {
-    router.voter = null;
     router.membership = null;
     router.detectors = List.of();
     node.peers().forget();
     node.monitor().ended(PULSE);
-    stacks.keySet().forEach(node.monitor()::recovered);
     return this;
   }
 

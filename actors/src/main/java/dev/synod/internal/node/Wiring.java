@@ -161,11 +161,11 @@ final class Wiring {
             group::answer,
             batch -> layers.log().tell(new OrderedLog.Append(batch)),
             group.gauges,
-            group.client.events().newBuffer(),
+            group.newEventBuffer(),
             new Alarm.Host(this::clusterTime, () -> node.peers().leader().equals(self)));
     var audit =
         new AuditHost(
-            (to, ruling) -> node.peers().send(to, group.name, ruling),
+            (to, ruling) -> node.peers().send(to, group.id, ruling),
             store("evidence"),
             () -> lastSlotAtStart.getNow(Long.MAX_VALUE),
             group.gauges::changed);
@@ -203,7 +203,7 @@ final class Wiring {
   }
 
   private void recovered() {
-    node.monitor().recovered(group.name);
+    node.monitor().recovered(group.id);
     group.gauges.recovered();
   }
 
@@ -246,7 +246,7 @@ final class Wiring {
     if (to.equals(self)) {
       layers.deliver(message);
     } else {
-      node.peers().send(to, group.name, message);
+      node.peers().send(to, group.id, message);
     }
   }
 
@@ -255,7 +255,7 @@ final class Wiring {
   }
 
   private Store store(String layer) {
-    return node.store(layer, group.name);
+    return node.store(layer, group.id);
   }
 
   /** A named decision is answered from this node's own record, so it waits for the store. */

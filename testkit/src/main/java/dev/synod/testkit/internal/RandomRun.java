@@ -16,6 +16,7 @@ import dev.synod.testkit.internal.workloads.LeaseWorkload;
 import dev.synod.testkit.internal.workloads.MachineWorkload;
 import dev.synod.testkit.internal.workloads.Subject;
 import dev.synod.testkit.internal.workloads.Supervised;
+import dev.synod.testkit.internal.workloads.TenantWorkload;
 import dev.synod.testkit.internal.workloads.Workload;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -81,6 +82,9 @@ public final class RandomRun {
     }
     workloads.addAll(supervised);
     workloads.add(new DecisionWorkload(cluster));
+    if (testsSynod && chance.happens(0.2)) {
+      workloads.add(new TenantWorkload(cluster));
+    }
   }
 
   /** Limits so small that snapshots, pages, full windows and expiry are everyday events. */

@@ -5,7 +5,6 @@ import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.RosterMachine.Change;
 import dev.synod.internal.membership.RosterMachine.CommitVoters;
 import dev.synod.internal.membership.RosterMachine.FinishChange;
-import dev.synod.internal.membership.RosterMachine.Register;
 import dev.synod.internal.membership.discovery.Contact;
 import dev.synod.internal.membership.discovery.Peers;
 import dev.synod.internal.membership.discovery.View;
@@ -14,7 +13,6 @@ import dev.synod.paxos.Configuration;
 import dev.synod.paxos.ProcessId;
 import java.time.Duration;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.pekko.actor.typed.Behavior;
@@ -23,8 +21,8 @@ import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 
 /**
- * Does what the roster is owed: registers this voter's new machines, and moves a change of voters
- * to its next step. Every voter does so, and a repeat is refused, so no crash leaves one half done.
+ * Moves a change of voters to its next step. Every voter does so, and a repeat is refused, so no
+ * crash leaves one half done.
  */
 public final class RosterDriver {
   private static final Duration TIMEOUT = Duration.ofSeconds(3);
@@ -33,9 +31,6 @@ public final class RosterDriver {
 
   /** The latest view, and how far this node's own groups have come. */
   public record Observed(View view, ChangeProgress own) implements Input {}
-
-  /** The names of the machines that this node runs. */
-  public record Machines(List<String> names) implements Input {}
 
   private record Check() implements Input {}
 
@@ -47,7 +42,6 @@ public final class RosterDriver {
   private final MachineRef<Change, Long> rosterMachine;
   private final Set<Change> asked = new HashSet<>();
   private Observed observed = new Observed(View.UNKNOWN, ChangeProgress.NONE);
-  private List<String> machines = List.of();
 
   public static Behavior<Input> create(Peers peers, MachineRef<Change, Long> rosterMachine) {
     return Behaviors.setup(
@@ -57,7 +51,6 @@ public final class RosterDriver {
                   var driver = new RosterDriver(context, timers, peers, rosterMachine);
                   return Behaviors.receive(Input.class)
                       .onMessage(Observed.class, driver::uponObserved)
-                      .onMessage(Machines.class, driver::uponMachines)
                       .onMessage(Check.class, check -> driver.check())
                       .onMessage(Answered.class, driver::uponAnswered)
                       .build();
@@ -82,25 +75,14 @@ public final class RosterDriver {
     return newRoster ? check() : Behaviors.same();
   }
 
-  private Behavior<Input> uponMachines(Machines latest) {
-    machines = latest.names();
-    return check();
-  }
-
   private Behavior<Input> check() {
     View view = observed.view();
     if (!view.keepsLogs()) {
       return Behaviors.same();
     }
     Roster roster = view.roster().orElseThrow();
-    List<String> unregistered =
-        machines.stream().filter(name -> !roster.groups().containsKey(name)).toList();
-    boolean registering = !unregistered.isEmpty() && roster.groups().size() < Roster.MAX_GROUPS;
-    if (registering) {
-      unregistered.forEach(name -> ask(new Register(name)));
-    }
     nextStep(view, roster).ifPresent(this::ask);
-    if (registering || roster.target().isPresent()) {
+    if (roster.target().isPresent()) {
       timers.startSingleTimer(new Check(), peers.settings().tuning().heartbeatInterval());
     }
     return Behaviors.same();

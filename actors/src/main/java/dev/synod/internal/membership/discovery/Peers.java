@@ -17,6 +17,7 @@ public final class Peers {
   private final Network network;
   private final LongAdder dropped = new LongAdder();
   private volatile View view = View.UNKNOWN;
+  private volatile View forgotten = View.UNKNOWN;
   private volatile ProcessId trusted = ProcessId.NOBODY;
 
   public Peers(NodeSettings settings, LongSupplier clock, LongSupplier wallClock, Network network) {
@@ -49,8 +50,14 @@ public final class Peers {
 
   /** What a voter knew ends with its incarnation. */
   public void forget() {
+    forgotten = view.roster().isPresent() ? view : forgotten;
     view = View.UNKNOWN;
     trusted = ProcessId.NOBODY;
+  }
+
+  /** The last view of an earlier incarnation. It serves only to tell callers what is wrong. */
+  public View forgotten() {
+    return forgotten;
   }
 
   /** Whom this node's own Ω trusts. */

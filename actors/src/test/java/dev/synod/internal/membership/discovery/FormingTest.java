@@ -158,7 +158,9 @@ class FormingTest extends LayerTest<MembershipInput> {
     assertThat(helloFromA().progress()).isEqualTo(progress);
 
     Roster later =
-        new RosterMachine(founding).apply(founding, new RosterMachine.Register("machine")).state();
+        new RosterMachine(founding)
+            .apply(founding, new RosterMachine.Register("machine", 0))
+            .state();
     nodes.get("a").tell(new MembershipInput.Learned(later));
     then().isEmpty();
     assertThat(helloFromA().version()).isGreaterThan(founding.version());
