@@ -25,8 +25,8 @@ public sealed interface EventMessage extends Message, FeedInput {
       ProcessId sender, long after, int count, int checksum, int size, int from, ByteString bytes)
       implements EventMessage {}
 
-  /** There is no such event yet. The voter will send it. */
-  record Subscribed(ProcessId sender, long after) implements EventMessage {}
+  /** The voter has the events up to {@code last}, and will send the one that was asked for. */
+  record Subscribed(ProcessId sender, long after, long last) implements EventMessage {}
 
   /** The voter keeps only the events above {@code retainedAfter}. */
   record Dropped(ProcessId sender, long after, long retainedAfter) implements EventMessage {}

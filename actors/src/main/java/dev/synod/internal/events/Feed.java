@@ -13,9 +13,12 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.PostStop;
+import org.apache.pekko.actor.typed.PreRestart;
+import org.apache.pekko.actor.typed.SupervisorStrategy;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 
@@ -26,6 +29,12 @@ import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
  */
 final class Feed {
   private static final long MIRROR_BYTES = 4L << 20;
+
+  /**
+   * The mirror is emptied so often, or it would keep what a replica sent before it was repaired.
+   */
+  private static final long MIRROR_NANOS = Duration.ofSeconds(5).toNanos();
+
   private static final Tick TICK = new Tick();
 
   private final MachineEvents events;
@@ -39,18 +48,22 @@ final class Feed {
   /** The latest that other voters have sent, for the readers that were not yet waiting for it. */
   private final EventBuffer mirror;
 
-  /** The machine is known to have come this far. */
+  /** The machine has come this far, by the latest word of a replica. A repair may lower it. */
   private long reached;
 
   /** The offsets beyond that, which readers were waiting at when a query for the last one left. */
   private List<Long> doubted = List.of();
 
+  private long mirrorEmptiedAt;
   private long tickAt;
 
   static Behavior<FeedInput> create(MachineEvents events) {
-    return Behaviors.setup(
-        context ->
-            Behaviors.withTimers(timers -> new Feed(events, context.getSelf(), timers).behavior()));
+    Behavior<FeedInput> feed =
+        Behaviors.setup(
+            context ->
+                Behaviors.withTimers(
+                    timers -> new Feed(events, context.getSelf(), timers).behavior()));
+    return Behaviors.supervise(feed).onFailure(SupervisorStrategy.restart());
   }
 
   private Feed(
@@ -59,6 +72,7 @@ final class Feed {
     this.mailbox = mailbox;
     this.timers = timers;
     host = events.host;
+    mirrorEmptiedAt = host.now();
     readers = new Readers(events.codec);
     subscribers = new Subscribers(events);
     subscriptions = new Subscriptions(events);
@@ -76,7 +90,10 @@ final class Feed {
         .onMessage(Tick.class, this::uponTick)
         .onMessage(Measured.class, this::uponMeasured)
         .onMessage(Close.class, close -> Behaviors.stopped())
-        .onSignal(PostStop.class, this::uponStop)
+        .onSignal(
+            PreRestart.class,
+            restart -> end("The feed of events has failed. Read on from the last offset."))
+        .onSignal(PostStop.class, stop -> end("Synod has stopped"))
         .build();
   }
 
@@ -96,6 +113,9 @@ final class Feed {
   }
 
   private Behavior<FeedInput> uponAnswer(EventMessage answer) {
+    if (answer instanceof EventMessage.Subscribed subscribed) {
+      reached = subscribed.last();
+    }
     Block block = subscriptions.hear(answer);
     if (block != null) {
       reached = Math.max(reached, block.last());
@@ -117,10 +137,9 @@ final class Feed {
     readers.forgetPages();
     Optional<String> refusal = host.refusal();
     if (refusal.isPresent()) {
-      events.failReaders(() -> new IllegalStateException(refusal.get()));
-      readers
-          .offsets()
-          .forEach(at -> readers.fail(at, () -> new IllegalStateException(refusal.get())));
+      Supplier<RuntimeException> cause = () -> new IllegalStateException(refusal.get());
+      events.failReaders(cause);
+      readers.offsets().forEach(after -> readers.fail(after, cause));
     }
     if (doubted.isEmpty()) {
       doubted = readers.offsets().stream().filter(after -> after > reached).toList();
@@ -141,7 +160,7 @@ final class Feed {
       long last = measured.last().getAsLong();
       reached = Math.max(reached, last);
       for (long after : doubted) {
-        if (after > reached) {
+        if (after > last) {
           readers.fail(
               after,
               () ->
@@ -155,9 +174,9 @@ final class Feed {
     return review();
   }
 
-  private Behavior<FeedInput> uponStop(PostStop stop) {
+  private Behavior<FeedInput> end(String reason) {
     mirror.release();
-    events.close(() -> new IllegalStateException("Synod has stopped"));
+    events.failReaders(() -> new IllegalStateException(reason));
     return Behaviors.same();
   }
 
@@ -170,8 +189,13 @@ final class Feed {
     subscribers.serve();
     EventBuffer replica = host.isBound() ? events.replica() : null;
     EventBuffer.Range own = replica == null ? null : replica.range();
-    reached = Math.max(reached, own == null ? 0 : own.last());
     boolean leads = own != null && host.leader().equals(host.self()) && !host.hangs();
+    if (own != null) {
+      reached = leads ? own.last() : Math.max(reached, own.last());
+    }
+    if (host.now() - mirrorEmptiedAt > MIRROR_NANOS) {
+      emptyMirror();
+    }
     var wanted = new LinkedHashSet<Long>();
     boolean inDoubt = false;
     for (long after : offsets) {
@@ -196,10 +220,15 @@ final class Feed {
       Duration soon = events.tuning.retransmitAfter();
       tickWithin(inDoubt && soon.compareTo(next) < 0 ? soon : next);
     } else if (!events.hasReaders()) {
-      mirror.reset(0);
-      readers.forgetPages();
+      emptyMirror();
     }
     return Behaviors.same();
+  }
+
+  private void emptyMirror() {
+    mirrorEmptiedAt = host.now();
+    mirror.reset(0);
+    readers.forgetPages();
   }
 
   private void tickWithin(Duration delay) {

@@ -5,6 +5,7 @@ import dev.synod.internal.protocol.Payload;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.zip.CRC32C;
 import org.apache.pekko.util.ByteString;
 
@@ -42,7 +43,9 @@ final class Subscribers {
     } else if (!answer(request)) {
       waiting.put(key, new Waiting(request, host.now()));
       if (request.repeated()) {
-        host.send(request.replyTo(), new EventMessage.Subscribed(host.self(), request.after()));
+        long last = Objects.requireNonNull(events.replica()).last();
+        host.send(
+            request.replyTo(), new EventMessage.Subscribed(host.self(), request.after(), last));
       }
     }
   }

@@ -1,5 +1,6 @@
 package dev.synod.internal.log;
 
+import dev.synod.internal.protocol.Batch;
 import dev.synod.paxos.ProcessId;
 
 /** What a replica tells its log. */
@@ -17,6 +18,9 @@ public sealed interface ReplicaReport extends OrderedLog.Input {
   record Withdrawn(String reason) implements ReplicaReport {}
 
   record Serving() implements ReplicaReport {}
+
+  /** A batch that lets timers fire. Like a command it waits while the log is full. */
+  record Wake(Batch batch) implements ReplicaReport {}
 
   /** Asks for the stored snapshot, and all that follows it, again. */
   record Rewind() implements ReplicaReport {}

@@ -3,6 +3,7 @@ package dev.synod.internal.replica;
 import dev.synod.internal.audit.AuditState;
 import dev.synod.internal.log.Delivery.Await;
 import dev.synod.internal.log.Delivery.Evaluate;
+import dev.synod.internal.log.ReplicaReport;
 import dev.synod.internal.protocol.Answer;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Command;
@@ -14,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,13 +33,22 @@ final class Applier {
   private Batch.Limits limits = new Batch.Limits(1, 1);
   private boolean requestsTouched;
 
-  Applier(ReplicaHost host, RunningMachine<?, ?, ?> machine, BiConsumer<Duration, Runnable> sleep) {
+  Applier(
+      ReplicaHost host,
+      RunningMachine<?, ?, ?> machine,
+      Consumer<ReplicaReport> log,
+      BiConsumer<Duration, Runnable> sleep) {
     this.host = host;
     this.machine = machine;
     responder = new Responder(host);
     requests = new RequestTable(host.calls().memory().requestReplies);
     expiry = new RequestExpiry(host, requests);
-    alarm = new Alarm(host.alarm(), host.tuning(), host::appendControl, sleep);
+    alarm =
+        new Alarm(
+            host.alarm(),
+            host.tuning(),
+            due -> log.accept(new ReplicaReport.Wake(Batch.control(host.codec().encode(due)))),
+            sleep);
   }
 
   /**

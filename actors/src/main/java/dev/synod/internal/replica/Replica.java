@@ -65,7 +65,6 @@ public final class Replica {
   private Configuration configuration = new Configuration(0, List.of());
   private long applied;
   private boolean replayed;
-  private boolean serving;
   private boolean snapshotWanted;
   private Optional<String> snapshotProblem = Optional.empty();
 
@@ -105,8 +104,8 @@ public final class Replica {
         new Applier(
             host.answeringOnlyIf(this::mayAnswer),
             machine,
+            log::tell,
             (delay, step) -> timers.startSingleTimer(Resume.class, new Resume(step), delay));
-    serving = audited.isEmpty();
     snapshotter = snapshotter(keeper);
     restorer = new Restorer(host.codec(), machine, applier, keeper, later());
     audit =
@@ -134,7 +133,7 @@ public final class Replica {
       do {
         if (replayed && !restorer.isBusy()) {
           audit.settle();
-          applier.publish(serving && mayAnswer());
+          applier.publish(audit.isServing() && mayAnswer());
         }
       } while (!isBusy() && takeNextStep());
       return Behaviors.same();
@@ -242,7 +241,7 @@ public final class Replica {
     machine.beginSlot(deliver.slot(), deliver.value().time());
     host.gauges().running(true);
     if (hasCommands) {
-      applier.fireTimers(serving);
+      applier.fireTimers(audit.isServing());
     }
     applier.apply(batches);
     host.gauges().running(false);
@@ -349,9 +348,6 @@ public final class Replica {
 
     @Override
     public void tellLog(ReplicaReport report) {
-      serving =
-          report instanceof ReplicaReport.Serving
-              || (serving && !(report instanceof ReplicaReport.Withdrawn));
       log.tell(report);
     }
   }
