@@ -32,6 +32,11 @@ class DocumentedCodeTest {
   }
 
   @Test
+  void everySnippetOnEventsIsTakenFromTheFileThatItLinksTo() throws IOException {
+    checkSnippets("events.md", "```");
+  }
+
+  @Test
   void everySnippetOnChangingAMachineIsTakenFromTheFileThatItLinksTo() throws IOException {
     checkSnippets("changing-a-machine.md", "```");
   }
