@@ -21,6 +21,7 @@ import picocli.CommandLine.ScopeType;
       Restart.class,
       Transfer.class,
       Large.class,
+      Events.class,
       Chart.class
     })
 public final class Benchmarks {

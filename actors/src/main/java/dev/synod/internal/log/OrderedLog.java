@@ -296,6 +296,8 @@ public final class OrderedLog {
       neighbours.serving().run();
     } else if (report instanceof ReplicaReport.Withdrawn news) {
       withdraw(news.reason());
+    } else if (report instanceof ReplicaReport.Wake wake && !held && !compaction.isFull()) {
+      sequencer.append(wake.batch());
     } else if (report instanceof ReplicaReport.Rewind) {
       tail.rewind();
     } else if (report instanceof ReplicaReport.TakeFrom take) {

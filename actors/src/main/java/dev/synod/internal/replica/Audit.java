@@ -31,6 +31,11 @@ interface Audit {
     return true;
   }
 
+  /** Whether the log gives it callers, which it does not before its replay has been borne out. */
+  default boolean isServing() {
+    return true;
+  }
+
   default boolean maySnapshot() {
     return true;
   }

@@ -116,6 +116,11 @@ final class Auditor implements Audit {
         && (verdicts.isRedoing() || state().runs(host.self()));
   }
 
+  @Override
+  public boolean isServing() {
+    return condition.phase() == Phase.SERVING;
+  }
+
   /** Only a state that has passed the checks of its replay may take the log's place. */
   @Override
   public boolean maySnapshot() {

@@ -16,6 +16,7 @@ import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.cluster.MemberStatus;
 import org.apache.pekko.cluster.typed.Cluster;
+import org.jspecify.annotations.Nullable;
 
 /** A Synod node in a Pekko Cluster, with default settings, called through its public API. */
 public final class SynodAdapter implements Adapter {
@@ -30,6 +31,8 @@ public final class SynodAdapter implements Adapter {
   private final MachineRef<Object, Object> first;
   private final Calls calls;
   private final Map<Archive.Shape, ArchiveHandle> archives = new HashMap<>();
+
+  private @Nullable Ticker ticker;
 
   SynodAdapter(Member member) {
     this.member = member;
@@ -100,6 +103,14 @@ public final class SynodAdapter implements Adapter {
   /** The node's one large machine, which the first call starts. */
   public ArchiveHandle archive(Archive.Shape shape) {
     return archives.computeIfAbsent(shape, unused -> new ArchiveHandle(synod, shape));
+  }
+
+  /** The machine that emits events, which the first call starts. */
+  public Ticker ticker() {
+    if (ticker == null) {
+      ticker = new Ticker(system);
+    }
+    return ticker;
   }
 
   /** Queries each machine, so that a state which came in a snapshot is counted too. */
