@@ -1,5 +1,6 @@
 package dev.synod.cluster;
 
+import com.typesafe.config.Config;
 import dev.synod.cluster.internal.config.SynodSettings;
 import org.apache.pekko.actor.AbstractExtensionId;
 import org.apache.pekko.actor.ExtendedActorSystem;
@@ -9,7 +10,8 @@ import org.apache.pekko.actor.Extension;
 final class Autostart extends AbstractExtensionId<Extension> {
   @Override
   public Extension createExtension(ExtendedActorSystem system) {
-    if (SynodSettings.isWanted(system.settings().config())) {
+    Config config = system.settings().config();
+    if (SynodSettings.isWanted(config) || SynodDowningProvider.isChosen(config)) {
       Synod.get(system);
     }
     return new Extension() {};

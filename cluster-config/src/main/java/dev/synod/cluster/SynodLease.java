@@ -1,13 +1,18 @@
 package dev.synod.cluster;
 
+import dev.synod.cluster.internal.config.LeaseConfig;
+import dev.synod.cluster.internal.failover.LeaseUser;
+import dev.synod.cluster.internal.failover.PekkoCluster;
 import dev.synod.internal.builtin.lease.LeaseOwner;
-import dev.synod.internal.builtin.lease.LeaseTiming;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import org.apache.pekko.Done;
 import org.apache.pekko.actor.ExtendedActorSystem;
+import org.apache.pekko.cluster.Cluster;
 import org.apache.pekko.coordination.lease.LeaseException;
 import org.apache.pekko.coordination.lease.LeaseSettings;
 import org.apache.pekko.coordination.lease.LeaseTimeoutException;
@@ -25,17 +30,25 @@ public final class SynodLease extends Lease {
 
   private final LeaseSettings settings;
   private final LeaseOwner owner;
+  private final LeaseUser user;
+
+  /** Completes when Pekko next shows that the shard or singleton has stopped. */
+  private final AtomicReference<CompletableFuture<Done>> stopped =
+      new AtomicReference<>(new CompletableFuture<>());
 
   /** Called by {@code LeaseProvider}. */
   public SynodLease(LeaseSettings settings, ExtendedActorSystem system) {
-    this.settings = settings;
     TimeoutSettings timeouts = settings.timeoutSettings();
     var timing =
-        new LeaseTiming(
+        LeaseConfig.timing(
             timeouts.getHeartbeatTimeout(),
             timeouts.getHeartbeatInterval(),
             timeouts.getOperationTimeout());
-    owner = Synod.get(system).leases().owner(settings.leaseName(), timing);
+    this.settings = settings.withTimeoutSettings(timeouts.withHeartbeatInterval(timing.interval()));
+    user = LeaseUser.of(settings.leaseName(), system.provider().rootPath());
+    boolean actsForMember = user != LeaseUser.OTHER && system.settings().HasCluster();
+    String member = actsForMember ? PekkoCluster.idOf(Cluster.get(system).selfUniqueAddress()) : "";
+    owner = Synod.get(system).leases().owner(settings.leaseName(), timing, "", member);
   }
 
   @Override
@@ -50,13 +63,26 @@ public final class SynodLease extends Lease {
 
   @Override
   public CompletionStage<Boolean> acquire(Consumer<Optional<Throwable>> leaseLostCallback) {
+    // The callbacks of Pekko's own users only send a message.
+    var next =
+        user == LeaseUser.OTHER
+            ? CompletableFuture.completedFuture(Done.done())
+            : new CompletableFuture<Done>();
+    stopped.getAndSet(next).complete(Done.done());
     return inPekkosTerms(
         "acquire",
-        owner.acquire(reason -> leaseLostCallback.accept(Optional.of(new LeaseException(reason)))));
+        owner.acquireWith(
+            reason -> {
+              leaseLostCallback.accept(Optional.of(new LeaseException(reason)));
+              return next;
+            }));
   }
 
   @Override
   public CompletionStage<Boolean> release() {
+    if (user == LeaseUser.SHARD) {
+      stopped.get().complete(Done.done());
+    }
     return inPekkosTerms("release", owner.release());
   }
 

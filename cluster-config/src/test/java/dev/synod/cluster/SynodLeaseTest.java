@@ -5,11 +5,15 @@ import static dev.synod.cluster.Nodes.result;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.typesafe.config.Config;
+import dev.synod.cluster.internal.config.SynodSettings;
 import dev.synod.internal.builtin.lease.LeaseTiming;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.apache.pekko.ConfigurationException;
+import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.coordination.lease.LeaseException;
 import org.apache.pekko.coordination.lease.LeaseTimeoutException;
 import org.apache.pekko.coordination.lease.TimeoutSettings;
@@ -19,6 +23,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import scala.jdk.javaapi.FutureConverters;
 
 /** The lease as Pekko sees it. Its timing is tested in virtual time, in the simulator. */
@@ -29,6 +35,7 @@ class SynodLeaseTest {
       other = ${patient}
       hasty = ${synod.lease} { lease-operation-timeout = 50ms }
       brief = ${patient} { heartbeat-timeout = 2s, heartbeat-interval = 100ms }
+      timeout-alone = ${synod.lease} { heartbeat-timeout = 1s }
       too-brief = ${synod.lease} { heartbeat-timeout = 900ms, heartbeat-interval = 100ms }
       """;
 
@@ -105,6 +112,56 @@ class SynodLeaseTest {
     assertThat(leaver.checkLease()).isFalse();
     assertThatThrownBy(() -> result(leaver.acquire()))
         .hasCauseExactlyInstanceOf(LeaseException.class);
+  }
+
+  /** As Pekko's users do: the callback only sends a message, and a later call shows the stop. */
+  @ParameterizedTest
+  @ValueSource(strings = {"test-shard-account-7", "test-singleton-pekko://test/system/manager"})
+  void shutdownWaitsUntilAShardOrASingletonHasStopped(String name) {
+    ActorSystem<Void> system = nodes.start("leaver-" + name.length(), "");
+    Lease leaver = LeaseProvider.get(system).getLease(name, "patient", "owner");
+    Lease heir = lease(nodes, "a", name, "patient");
+    boolean shard = name.contains("-shard-");
+    var lost = new CompletableFuture<Optional<Throwable>>();
+    assertThat(result(leaver.acquire(lost::complete))).isTrue();
+
+    var released = Synod.get(system).leases().releaseAll(Nodes.TIMEOUT);
+    result(lost);
+    if (!shard) {
+      result(leaver.release());
+    }
+    eventually().during(Duration.ofMillis(300)).until(() -> !result(heir.acquire()));
+    assertThat(released).isNotDone();
+    var unused = shard ? leaver.release() : leaver.acquire(why -> {});
+
+    result(released);
+    assertThat(result(heir.acquire())).isTrue();
+  }
+
+  @Test
+  void aTimeoutNeedsNoIntervalToGoWithIt() {
+    Lease lease = lease(nodes, "client", "alone", "timeout-alone");
+
+    eventually().until(() -> result(lease.acquire()));
+
+    assertThat(lease.getSettings().timeoutSettings().getHeartbeatInterval())
+        .isLessThan(Duration.ofMillis(125));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "lease.heartbeat-timeout = 500ms",
+        "lease.heartbeat-interval = 4500ms",
+        "singleton.heartbeat-timeout = 500ms",
+        "singleton.buffer = 1"
+      })
+  void aTimingThatCannotWorkIsRefusedAtTheStart(String setting) {
+    Config config = nodes.config("a", "synod." + setting);
+
+    assertThatThrownBy(() -> SynodSettings.from(config, Nodes.SYSTEM, getClass().getClassLoader()))
+        .isInstanceOf(ConfigurationException.class)
+        .hasMessageContainingAll(setting.split(" ", -1)[0].split("\\.", -1));
   }
 
   @Test

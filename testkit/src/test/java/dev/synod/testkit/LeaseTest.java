@@ -27,6 +27,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
+import org.apache.pekko.Done;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -85,6 +86,55 @@ class LeaseTest {
     simulation.runFor(ofSeconds(10));
 
     assertUndisturbed(holders);
+  }
+
+  @Test
+  void aDeadHoldersLeaseIsFreeOnTimeHoweverOftenTheLeaderChanges() {
+    holder(client, "x");
+    client.process.crash(Crash.KILL);
+    long death = simulation.now();
+
+    for (int election = 0; election < 2; election++) {
+      simulation.runFor(ofMillis(1500));
+      Incarnation paused =
+          home(cluster.node(follower.status().flatMap(NodeStatus::leader).orElseThrow()));
+      paused.pause();
+      simulation.runFor(ofSeconds(2));
+      paused.resume();
+    }
+    timeToAcquire(contender(follower, "x"));
+
+    assertThat(Duration.ofNanos(simulation.now() - death)).isBetween(ofSeconds(9), ofMillis(9500));
+  }
+
+  @Test
+  void aNodeThatLeavesKeepsALeaseFromOthersUntilItsHolderHasStopped() {
+    SimulatedNode.Running at = client.running().orElseThrow();
+    var brief = LeaseTiming.of(ofSeconds(1), ofSeconds(5));
+    var stopped = new CompletableFuture<Done>();
+    assertThat(result(at.node.leases().owner("x", brief).acquireWith(reason -> stopped))).isTrue();
+    Contender rival = contender(follower, "x");
+
+    at.node.leases().releaseAll(ofSeconds(10));
+    simulation.runFor(ofSeconds(3));
+    assertThat(result(rival.acquire())).isFalse();
+    at.run(() -> stopped.complete(Done.done()));
+
+    assertThat(timeToAcquire(rival)).isLessThan(ofMillis(300));
+  }
+
+  @Test
+  void anyNodeListsAllLeasesHoweverManyPagesTheyFill() {
+    List<String> names = IntStream.range(100, 130).mapToObj(n -> n + "é".repeat(5000)).toList();
+    List<Long> tokens =
+        names.stream().map(name -> holder(follower, name).token().orElseThrow()).toList();
+
+    var listed = result(client.running().orElseThrow().node.leases().list(ofSeconds(5)));
+
+    assertThat(listed).map(lease -> lease.name()).isEqualTo(names);
+    assertThat(listed).map(lease -> lease.token()).isEqualTo(tokens);
+    assertThat(listed)
+        .allMatch(lease -> lease.holder().orElseThrow().node().equals(follower.name()));
   }
 
   @Test

@@ -1,11 +1,10 @@
 package dev.synod.internal.builtin.lease;
 
-import dev.synod.internal.builtin.lease.LeaseMachine.Receipt;
 import dev.synod.internal.builtin.lease.LeaseMachine.StoredSession;
+import dev.synod.internal.builtin.lease.LeaseReply.Receipt;
 import dev.synod.machine.NotAppliedException;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.apache.pekko.Done;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +31,7 @@ sealed interface KeeperInput {
 
   record AcquireCall(
       LeaseOwner owner,
-      @Nullable Consumer<String> onLost,
+      @Nullable LossHandler onLost,
       long deadline,
       CompletableFuture<Boolean> result)
       implements OwnerCall {

@@ -13,7 +13,6 @@ import dev.synod.internal.builtin.lease.KeeperInput.ReleaseDue;
 import dev.synod.internal.builtin.lease.KeeperInput.RenewalDue;
 import dev.synod.internal.builtin.lease.KeeperInput.Renewals;
 import dev.synod.internal.builtin.lease.KeeperInput.Stop;
-import dev.synod.internal.builtin.lease.LeaseMachine.Receipt;
 import dev.synod.internal.client.CallContext;
 import dev.synod.machine.MachineRef;
 import java.time.Duration;
@@ -44,9 +43,10 @@ final class LeaseKeeper {
   private record Rhythm(Duration timeout, Duration interval) {}
 
   final CallContext context;
-  final MachineRef<LeaseCommand, Receipt> machine;
+  final MachineRef<LeaseCommand, LeaseReply> machine;
   final KeeperRef self;
   final HeldLeases held;
+  final Runnable hurryElection;
   private final ActorContext<KeeperInput> actor;
   private final TimerScheduler<KeeperInput> timers;
   private final Expirer expirer = new Expirer(this);
@@ -61,29 +61,33 @@ final class LeaseKeeper {
 
   static Behavior<KeeperInput> create(
       CallContext context,
-      MachineRef<LeaseCommand, Receipt> machine,
+      MachineRef<LeaseCommand, LeaseReply> machine,
       KeeperRef self,
-      HeldLeases held) {
+      HeldLeases held,
+      Runnable hurryElection) {
     return Behaviors.setup(
         actor ->
             Behaviors.withTimers(
                 timers -> {
                   self.started(actor.getSelf());
-                  return new LeaseKeeper(context, machine, self, held, actor, timers).running();
+                  return new LeaseKeeper(context, machine, self, held, hurryElection, actor, timers)
+                      .running();
                 }));
   }
 
   private LeaseKeeper(
       CallContext context,
-      MachineRef<LeaseCommand, Receipt> machine,
+      MachineRef<LeaseCommand, LeaseReply> machine,
       KeeperRef self,
       HeldLeases held,
+      Runnable hurryElection,
       ActorContext<KeeperInput> actor,
       TimerScheduler<KeeperInput> timers) {
     this.context = context;
     this.machine = machine;
     this.self = self;
     this.held = held;
+    this.hurryElection = hurryElection;
     this.actor = actor;
     this.timers = timers;
   }
@@ -174,7 +178,7 @@ final class LeaseKeeper {
   }
 
   /** Reads none of the actor's state, so any thread may call it. */
-  CompletionStage<Receipt> ask(LeaseCommand command, long deadline) {
+  CompletionStage<LeaseReply> ask(LeaseCommand command, long deadline) {
     return machine.ask(command, Duration.ofNanos(Math.max(1, deadline - now())));
   }
 

@@ -3,30 +3,56 @@ package dev.synod.internal.builtin.lease;
 import dev.synod.internal.Encoded;
 import dev.synod.internal.PersistentMap;
 import dev.synod.internal.builtin.lease.LeaseCommand.Acquire;
+import dev.synod.internal.builtin.lease.LeaseCommand.Complain;
 import dev.synod.internal.builtin.lease.LeaseCommand.End;
+import dev.synod.internal.builtin.lease.LeaseCommand.Evict;
 import dev.synod.internal.builtin.lease.LeaseCommand.Expire;
+import dev.synod.internal.builtin.lease.LeaseCommand.Find;
+import dev.synod.internal.builtin.lease.LeaseCommand.Inspect;
+import dev.synod.internal.builtin.lease.LeaseCommand.Page;
 import dev.synod.internal.builtin.lease.LeaseCommand.Release;
 import dev.synod.internal.builtin.lease.LeaseCommand.Renew;
+import dev.synod.internal.builtin.lease.LeaseCommand.Withdraw;
+import dev.synod.internal.builtin.lease.LeaseReply.Holding;
+import dev.synod.internal.builtin.lease.LeaseReply.Holdings;
+import dev.synod.internal.builtin.lease.LeaseReply.Receipt;
 import dev.synod.machine.Applied;
 import dev.synod.machine.StateMachine;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 
 /**
  * Who holds which lease. A lease lives as long as its holder's session, so one renewal serves any
  * number of them. The machine reads no clock: time enters only as an {@link Expire}.
  */
 public final class LeaseMachine
-    implements StateMachine<LeaseMachine.Table, LeaseCommand, LeaseMachine.Receipt> {
+    implements StateMachine<LeaseMachine.Table, LeaseCommand, LeaseReply> {
 
   /**
    * Immutable, so the sessions can be sent to the {@link Expirer}.
    *
    * @param renewals numbers the renewals of all sessions
    * @param lastToken one counter for all names, so that a free lease needs no entry
+   * @param evicted the members of Pekko Clusters that were evicted last, oldest first
    */
   public record Table(
-      long renewals, long lastToken, Map<Long, StoredSession> sessions, Map<String, Grant> grants)
-      implements Encoded {}
+      long renewals,
+      long lastToken,
+      Map<Long, StoredSession> sessions,
+      Map<String, Grant> grants,
+      List<String> evicted)
+      implements Encoded {
+    Table withGrants(Map<String, Grant> changed) {
+      return new Table(renewals, lastToken, sessions, changed, evicted);
+    }
+
+    StoredSession sessionOf(Grant grant) {
+      return Objects.requireNonNull(sessions.get(grant.session()));
+    }
+  }
 
   /**
    * A session, as the voters know it.
@@ -37,29 +63,63 @@ public final class LeaseMachine
    */
   public record StoredSession(long opened, long renewal, long sequence, long timeoutNanos) {}
 
-  /** A lease that is held, and the request that took it. */
-  public record Grant(long session, long owner, long sequence) {}
-
   /**
-   * The reply to any command.
+   * A lease that is held, and the request that took it.
    *
-   * @param opened changes if the session has expired and been opened anew
-   * @param token {@link #NO_TOKEN} unless a lease was granted
-   * @param overtaken a later request came first, so this one acquired nothing
+   * @param token kept only with a holder. A snapshot of format 1 has neither, and must equal the
+   *     state that its log leads to.
+   * @param unheard for a member's own lease, the members that it cannot reach
    */
-  public record Receipt(long opened, long token, boolean overtaken) implements Encoded {}
+  public record Grant(
+      long session,
+      long owner,
+      long sequence,
+      long token,
+      Optional<Holder> holder,
+      List<String> unheard) {}
 
-  static final long NO_TOKEN = 0;
+  public static final long NO_TOKEN = 0;
+
+  /** A page ends once it has this many characters. */
+  private static final int PAGE_CHARS = 32 * 1024;
+
+  private static final int CHARS_BESIDE_A_NAME = 256;
 
   private static final Receipt DONE = new Receipt(0, NO_TOKEN, false);
 
   @Override
   public Table emptyState() {
-    return new Table(0, NO_TOKEN, Map.of(), Map.of());
+    return new Table(0, NO_TOKEN, Map.of(), Map.of(), List.of());
   }
 
   @Override
-  public Applied<Table, Receipt> apply(Table table, LeaseCommand command) {
+  public Applied<Table, LeaseReply> apply(Table table, LeaseCommand command) {
+    if (command instanceof Find find) {
+      Grant grant = table.grants().get(find.name());
+      return Applied.of(
+          table,
+          new Holdings(grant == null ? List.of() : List.of(holding(table, find.name(), grant))));
+    }
+    if (command instanceof Page page) {
+      return Applied.of(table, page(table, page));
+    }
+    if (command instanceof Inspect inspect) {
+      return Applied.of(table, Evictions.standings(table, inspect.members()));
+    }
+    Applied<Table, Receipt> changed = change(table, command);
+    return Applied.of(changed.state(), changed.reply());
+  }
+
+  private static Applied<Table, Receipt> change(Table table, LeaseCommand command) {
+    if (command instanceof Complain complain) {
+      return Applied.of(Evictions.complain(table, complain), DONE);
+    }
+    if (command instanceof Evict evict) {
+      return Applied.of(Evictions.evict(table, evict), DONE);
+    }
+    if (command instanceof Withdraw withdraw) {
+      return Applied.of(Evictions.withdraw(table, withdraw), DONE);
+    }
     if (command instanceof Acquire acquire) {
       return acquire(table, acquire);
     }
@@ -82,7 +142,7 @@ public final class LeaseMachine
     var renewed = new StoredSession(opened, renewal, sequence, renew.timeoutNanos());
     var sessions = PersistentMap.copyOf(table.sessions()).with(renew.session(), renewed);
     return Applied.of(
-        new Table(renewal, table.lastToken(), sessions, table.grants()),
+        new Table(renewal, table.lastToken(), sessions, table.grants(), table.evicted()),
         new Receipt(opened, NO_TOKEN, sequence > renew.sequence()));
   }
 
@@ -93,14 +153,22 @@ public final class LeaseMachine
     boolean available =
         held == null || (held.owner() == acquire.owner() && held.sequence() < request.sequence());
     // What overtook it may be the release that was meant to undo it.
-    if (!available || renewed.reply().overtaken()) {
+    if (!available || renewed.reply().overtaken() || Evictions.bars(table, acquire)) {
       return renewed;
     }
     long token = table.lastToken() + 1;
-    var grant = new Grant(request.session(), acquire.owner(), request.sequence());
+    var grant =
+        new Grant(
+            request.session(),
+            acquire.owner(),
+            request.sequence(),
+            acquire.holder().isPresent() ? token : NO_TOKEN,
+            acquire.holder(),
+            List.of());
     var grants = PersistentMap.copyOf(table.grants()).with(acquire.name(), grant);
     return Applied.of(
-        new Table(renewed.state().renewals(), token, renewed.state().sessions(), grants),
+        new Table(
+            renewed.state().renewals(), token, renewed.state().sessions(), grants, table.evicted()),
         new Receipt(renewed.reply().opened(), token, false));
   }
 
@@ -110,8 +178,7 @@ public final class LeaseMachine
     if (held != null && held.owner() == release.owner() && held.sequence() <= release.upTo()) {
       grants = grants.without(release.name());
     }
-    return renew(
-        new Table(table.renewals(), table.lastToken(), table.sessions(), grants), release.renew());
+    return renew(table.withGrants(grants), release.renew());
   }
 
   private static Applied<Table, Receipt> end(Table table, long session) {
@@ -122,6 +189,29 @@ public final class LeaseMachine
       }
     }
     var sessions = PersistentMap.copyOf(table.sessions()).without(session);
-    return Applied.of(new Table(table.renewals(), table.lastToken(), sessions, grants), DONE);
+    return Applied.of(
+        new Table(table.renewals(), table.lastToken(), sessions, grants, table.evicted()), DONE);
+  }
+
+  private static Holdings page(Table table, Page page) {
+    var leases = new ArrayList<Holding>();
+    int chars = 0;
+    for (Map.Entry<String, Grant> grant : PersistentMap.copyOf(table.grants()).entrySet()) {
+      String name = grant.getKey();
+      if (chars >= PAGE_CHARS) {
+        break;
+      }
+      if (page.after().map(after -> name.compareTo(after) > 0).orElse(true)) {
+        leases.add(holding(table, name, grant.getValue()));
+        chars += name.length() + CHARS_BESIDE_A_NAME;
+      }
+    }
+    return new Holdings(leases);
+  }
+
+  private static Holding holding(Table table, String name, Grant grant) {
+    StoredSession session = table.sessionOf(grant);
+    return new Holding(
+        name, grant.token(), session.renewal(), session.timeoutNanos(), grant.holder());
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.synod.internal.builtin.lease.KeeperInput.AcquireCall;
 import dev.synod.internal.builtin.lease.KeeperInput.ReleaseCall;
+import dev.synod.internal.builtin.lease.LeaseCommand.Acquire;
 import dev.synod.internal.builtin.lease.LeaseCommand.Release;
 import dev.synod.internal.builtin.lease.LeaseCommand.Renew;
 import dev.synod.internal.client.CallContext;
@@ -15,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import org.apache.pekko.Done;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,8 +25,14 @@ import org.jspecify.annotations.Nullable;
  * what changes is its {@link OwnerState}, in the {@link LeaseKeeper}.
  */
 public final class LeaseOwner {
+  private static final Renew WIDEST_RENEWAL =
+      new Renew(Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE);
+
   final String name;
   final LeaseTiming timing;
+
+  /** Left out if the name leaves it no room in a command. */
+  final Optional<Holder> holder;
 
   /** Random, so that a restarted process is another owner, whatever it calls itself. */
   public final long id;
@@ -35,7 +43,12 @@ public final class LeaseOwner {
   private final Optional<String> faultOfName;
 
   LeaseOwner(
-      CallContext context, KeeperRef keeper, HeldLeases held, String name, LeaseTiming timing) {
+      CallContext context,
+      KeeperRef keeper,
+      HeldLeases held,
+      String name,
+      LeaseTiming timing,
+      Holder holder) {
     this.context = context;
     this.keeper = keeper;
     this.held = held;
@@ -43,6 +56,7 @@ public final class LeaseOwner {
     this.timing = timing;
     id = context.random().getAsLong();
     faultOfName = faultOf(name, context);
+    this.holder = Optional.of(holder).filter(described -> faultOfName.isEmpty() && fits(described));
   }
 
   /** Present while this owner certainly holds the lease. */
@@ -56,6 +70,17 @@ public final class LeaseOwner {
    * @param onLost is told why, once, if the lease is lost. It replaces an earlier one.
    */
   public CompletionStage<Boolean> acquire(@Nullable Consumer<String> onLost) {
+    return acquireWith(
+        onLost == null
+            ? null
+            : reason -> {
+              onLost.accept(reason);
+              return CompletableFuture.completedFuture(Done.done());
+            });
+  }
+
+  /** Like {@link #acquire}, for a holder that may run on after it has been told of a loss. */
+  public CompletionStage<Boolean> acquireWith(@Nullable LossHandler onLost) {
     return faultOfName.isPresent()
         ? CompletableFuture.failedFuture(new NotAppliedException(faultOfName.get()))
         : keeper.ask(new AcquireCall(this, onLost, deadline(), new CompletableFuture<>()));
@@ -79,17 +104,22 @@ public final class LeaseOwner {
       return Optional.of(
           "A lease's name must be valid Unicode, but this one has an unpaired surrogate");
     }
-    long widest = Long.MAX_VALUE;
-    Payload release =
-        context
-            .codec()
-            .encode(new Release(new Renew(widest, widest, widest), name, widest, widest));
-    int size = release.bytes().size() + release.manifest().length();
+    int size = sizeOf(new Release(WIDEST_RENEWAL, name, Long.MAX_VALUE, Long.MAX_VALUE), context);
     int limit = context.tuning().maxCommandBytes();
     return size <= limit
         ? Optional.empty()
         : Optional.of(
             "A command with this name takes %d bytes, over the limit of %d (synod.max-command-size)"
                 .formatted(size, limit));
+  }
+
+  private boolean fits(Holder described) {
+    var acquire = new Acquire(WIDEST_RENEWAL, name, Long.MAX_VALUE, Optional.of(described));
+    return sizeOf(acquire, context) <= context.tuning().maxCommandBytes();
+  }
+
+  private static int sizeOf(LeaseCommand command, CallContext context) {
+    Payload encoded = context.codec().encode(command);
+    return encoded.bytes().size() + encoded.manifest().length();
   }
 }

@@ -8,11 +8,12 @@ import dev.synod.internal.builtin.lease.LeaseCommand.Acquire;
 import dev.synod.internal.builtin.lease.LeaseCommand.End;
 import dev.synod.internal.builtin.lease.LeaseCommand.Release;
 import dev.synod.internal.builtin.lease.LeaseCommand.Renew;
-import dev.synod.internal.builtin.lease.LeaseMachine.Receipt;
+import dev.synod.internal.builtin.lease.LeaseReply.Receipt;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,11 @@ final class LeaseSession {
 
   private long opened = UNANSWERED;
   private int releasesOwed;
+
+  /**
+   * Whether the session has ended here, but must be kept from others for holders that still run.
+   */
+  private BooleanSupplier awaitsHolders = () -> false;
 
   private LeaseSession(LeaseKeeper keeper, LeaseTiming timing) {
     this.keeper = keeper;
@@ -72,7 +78,10 @@ final class LeaseSession {
     members.add(caller);
     keeper.within(timing.interval(), new RenewalDue(this));
     Renew renewal = nextRenewal();
-    send(new Acquire(renewal, caller.owner.name, caller.owner.id), until, caller);
+    send(
+        new Acquire(renewal, caller.owner.name, caller.owner.id, caller.owner.holder),
+        until,
+        caller);
     return renewal.sequence();
   }
 
@@ -97,8 +106,11 @@ final class LeaseSession {
   }
 
   void uponRenewalDue() {
-    if (checkLive() && !members.isEmpty()) {
-      send(nextRenewal(), deadline.time(), null);
+    if ((checkLive() && !members.isEmpty()) || awaitsHolders.getAsBoolean()) {
+      send(
+          nextRenewal(),
+          deadline.isCancelled() ? keeper.now() + timing.holdNanos() : deadline.time(),
+          null);
       keeper.within(timing.interval(), new RenewalDue(this));
     }
   }
@@ -111,7 +123,7 @@ final class LeaseSession {
     long sent = keeper.now();
     keeper.pipeToSelf(
         keeper.ask(command, until),
-        (receipt, failure) -> new Answered(this, command, sent, caller, receipt, failure));
+        (reply, failure) -> new Answered(this, command, sent, caller, (Receipt) reply, failure));
   }
 
   void uponAnswered(Answered answer) {
@@ -138,7 +150,7 @@ final class LeaseSession {
     deadline.extendTo(sent + timing.holdNanos());
   }
 
-  /** Completes when the callbacks of all who lose a lease have returned. */
+  /** Completes when all who lose a lease have stopped. */
   private CompletableFuture<Void> lapse(String reason) {
     deadline.cancel();
     List<OwnerState> losers = List.copyOf(members);
@@ -147,12 +159,14 @@ final class LeaseSession {
         losers.stream().map(owner -> owner.lose(reason)).toArray(CompletableFuture<?>[]::new));
   }
 
-  /**
-   * Lapses, and once the holders' callbacks have returned frees all its leases with one command.
-   */
+  /** Lapses, and once the holders have stopped frees all its leases with one command. */
   CompletableFuture<?> end(String reason, long until) {
     boolean holdsAny = checkLive() && (!members.isEmpty() || releasesOwed > 0);
     CompletableFuture<Void> told = lapse(reason);
-    return holdsAny ? told.thenCompose(all -> keeper.ask(new End(id), until)) : told;
+    if (!holdsAny) {
+      return told;
+    }
+    awaitsHolders = () -> !told.isDone() && keeper.now() - until < 0;
+    return told.thenCompose(all -> keeper.ask(new End(id), until));
   }
 }

@@ -14,11 +14,21 @@ public record LeaseTiming(Duration timeout, Duration interval, Duration operatio
   public static final double MAX_CLOCK_RATIO = 1.1;
 
   private static final Duration LONGEST = Duration.ofDays(1);
+  private static final Duration LONGEST_INTERVAL = Duration.ofSeconds(1);
 
   public LeaseTiming {
     check("heartbeat-timeout", timeout, Duration.ofSeconds(1), LONGEST);
     check("heartbeat-interval", interval, Duration.ofMillis(10), timeout.dividedBy(2));
     check("lease-operation-timeout", operationTimeout, Duration.ofMillis(10), LONGEST);
+  }
+
+  /** With an interval that suits the timeout: a ninth of it, and at most a second. */
+  public static LeaseTiming of(Duration timeout, Duration operationTimeout) {
+    Duration ninth = timeout.dividedBy(9);
+    return new LeaseTiming(
+        timeout,
+        ninth.compareTo(LONGEST_INTERVAL) < 0 ? ninth : LONGEST_INTERVAL,
+        operationTimeout);
   }
 
   /**

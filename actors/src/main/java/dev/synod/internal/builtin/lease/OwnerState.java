@@ -6,7 +6,7 @@ import dev.synod.internal.builtin.lease.KeeperInput.GrantAnnounced;
 import dev.synod.internal.builtin.lease.KeeperInput.LossAnnounced;
 import dev.synod.internal.builtin.lease.KeeperInput.LossDue;
 import dev.synod.internal.builtin.lease.KeeperInput.OwnerCall;
-import dev.synod.internal.builtin.lease.LeaseMachine.Receipt;
+import dev.synod.internal.builtin.lease.LeaseReply.Receipt;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
 import java.time.Duration;
@@ -16,7 +16,6 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
 import org.apache.pekko.Done;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,7 +38,7 @@ final class OwnerState {
 
   private record Tenure(LeaseSession session, CompletionStage<Boolean> announced) {}
 
-  private record Loss(Tenure tenure, String reason, CompletableFuture<Done> callbackReturned) {}
+  private record Loss(Tenure tenure, String reason, CompletableFuture<Done> stopped) {}
 
   final LeaseOwner owner;
   private final LeaseKeeper keeper;
@@ -49,7 +48,7 @@ final class OwnerState {
 
   private @Nullable Tenure tenure;
   private @Nullable Loss unannounced;
-  private @Nullable Consumer<String> onLost;
+  private @Nullable LossHandler onLost;
   private long lastAcquire;
 
   /** Calls wait for an answer, and for a loss, which must not be announced after the next grant. */
@@ -194,7 +193,7 @@ final class OwnerState {
     keeper.held.remove(owner);
   }
 
-  /** The session has lapsed. Completes when the callback has returned. */
+  /** The session has lapsed. Completes when the holder has stopped. */
   CompletableFuture<Done> lose(String reason) {
     Tenure held = tenure;
     if (held == null) {
@@ -202,7 +201,7 @@ final class OwnerState {
     }
     Loss loss = noteLoss(held, reason);
     keeper.pipeToSelf(held.announced(), (result, failure) -> new GrantAnnounced(this));
-    return loss.callbackReturned();
+    return loss.stopped();
   }
 
   /** No timer will fire any more, so the holder is told without a head start. */
@@ -230,13 +229,13 @@ final class OwnerState {
       return;
     }
     unannounced = null;
-    Consumer<String> callback = onLost;
+    LossHandler callback = onLost;
     Runnable announcement =
         () -> {
           // Before the callback, which may wait for a call of its own.
           keeper.self.tell(new LossAnnounced(this));
-          run(callback, loss.reason());
-          loss.callbackReturned().complete(Done.done());
+          run(callback, loss.reason())
+              .whenComplete((result, failure) -> loss.stopped().complete(Done.done()));
         };
     loss.tenure()
         .announced()
@@ -248,13 +247,14 @@ final class OwnerState {
     advance();
   }
 
-  private void run(@Nullable Consumer<String> callback, String reason) {
+  private CompletionStage<?> run(@Nullable LossHandler callback, String reason) {
     try {
       if (callback != null) {
-        callback.accept(reason);
+        return callback.stop(reason);
       }
     } catch (RuntimeException e) {
       LOG.error("The callback for the lost lease \"{}\" failed", owner.name, e);
     }
+    return CompletableFuture.completedFuture(Done.done());
   }
 }

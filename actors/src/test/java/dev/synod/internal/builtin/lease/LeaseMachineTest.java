@@ -8,10 +8,11 @@ import dev.synod.internal.builtin.lease.LeaseCommand.End;
 import dev.synod.internal.builtin.lease.LeaseCommand.Expire;
 import dev.synod.internal.builtin.lease.LeaseCommand.Release;
 import dev.synod.internal.builtin.lease.LeaseCommand.Renew;
-import dev.synod.internal.builtin.lease.LeaseMachine.Receipt;
 import dev.synod.internal.builtin.lease.LeaseMachine.Table;
+import dev.synod.internal.builtin.lease.LeaseReply.Receipt;
 import dev.synod.internal.wire.SynodSerializer;
 import java.io.NotSerializableException;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 class LeaseMachineTest {
@@ -27,7 +28,7 @@ class LeaseMachineTest {
 
   @Test
   void aLeaseIsRefusedToOthersUntilItsOwnerReleasesIt() {
-    long first = apply(new Acquire(renew(ANNS_SESSION, 1), "x", ANN)).token();
+    long first = apply(new Acquire(renew(ANNS_SESSION, 1), "x", ANN, Optional.empty())).token();
     apply(new Release(renew(BOBS_SESSION, ++bobsSequence), "x", BOB, 99));
     assertThat(bobAcquires("x")).isEqualTo(NO_TOKEN);
 
@@ -37,7 +38,7 @@ class LeaseMachineTest {
 
   @Test
   void anExpiryIsVoidAfterALaterRenewal() {
-    apply(new Acquire(renew(ANNS_SESSION, 1), "x", ANN));
+    apply(new Acquire(renew(ANNS_SESSION, 1), "x", ANN, Optional.empty()));
     Expire early = expireLatest(ANNS_SESSION);
     apply(renew(ANNS_SESSION, 2));
 
@@ -53,7 +54,8 @@ class LeaseMachineTest {
     Expire expire = expireLatest(ANNS_SESSION);
     apply(expire);
 
-    assertThat(apply(new Acquire(renew(ANNS_SESSION, 2), "x", ANN)).opened()).isNotEqualTo(opened);
+    assertThat(apply(new Acquire(renew(ANNS_SESSION, 2), "x", ANN, Optional.empty())).opened())
+        .isNotEqualTo(opened);
     apply(expire);
     assertThat(bobAcquires("x")).isEqualTo(NO_TOKEN);
   }
@@ -62,17 +64,18 @@ class LeaseMachineTest {
   void anAcquireThatItsReleaseOvertookTakesNothing() {
     apply(new Release(renew(ANNS_SESSION, 2), "x", ANN, 1));
 
-    assertThat(apply(new Acquire(renew(ANNS_SESSION, 1), "x", ANN)).overtaken()).isTrue();
+    assertThat(apply(new Acquire(renew(ANNS_SESSION, 1), "x", ANN, Optional.empty())).overtaken())
+        .isTrue();
     assertThat(bobAcquires("x")).isPositive();
   }
 
   @Test
   void lateCommandsOfAnOwnersOldSessionLeaveItsNewGrantAlone() {
-    long first = apply(new Acquire(renew(ANNS_SESSION, 1), "x", ANN)).token();
-    assertThat(apply(new Acquire(renew(ANNS_NEXT_SESSION, 4), "x", ANN)).token())
+    long first = apply(new Acquire(renew(ANNS_SESSION, 1), "x", ANN, Optional.empty())).token();
+    assertThat(apply(new Acquire(renew(ANNS_NEXT_SESSION, 4), "x", ANN, Optional.empty())).token())
         .isGreaterThan(first);
 
-    apply(new Acquire(renew(ANNS_SESSION, 2), "x", ANN));
+    apply(new Acquire(renew(ANNS_SESSION, 2), "x", ANN, Optional.empty()));
     apply(new Release(renew(ANNS_SESSION, 3), "x", ANN, 2));
     apply(expireLatest(ANNS_SESSION));
     assertThat(bobAcquires("x")).isEqualTo(NO_TOKEN);
@@ -82,7 +85,9 @@ class LeaseMachineTest {
   void freeLeasesTakeNoRoomAndTokensStillGrowAfterASnapshot() throws NotSerializableException {
     long highest = 0;
     for (int shard = 1; shard <= 100; shard++) {
-      highest = apply(new Acquire(renew(ANNS_SESSION, shard), "shard-" + shard, ANN)).token();
+      highest =
+          apply(new Acquire(renew(ANNS_SESSION, shard), "shard-" + shard, ANN, Optional.empty()))
+              .token();
     }
     restoreFromSnapshot();
     assertThat(bobAcquires("shard-1")).isEqualTo(NO_TOKEN);
@@ -101,7 +106,8 @@ class LeaseMachineTest {
   }
 
   private long bobAcquires(String name) {
-    return apply(new Acquire(renew(BOBS_SESSION, ++bobsSequence), name, BOB)).token();
+    return apply(new Acquire(renew(BOBS_SESSION, ++bobsSequence), name, BOB, Optional.empty()))
+        .token();
   }
 
   private Expire expireLatest(long session) {
@@ -115,6 +121,6 @@ class LeaseMachineTest {
   private Receipt apply(LeaseCommand command) {
     var applied = machine.apply(table, command);
     table = applied.state();
-    return applied.reply();
+    return (Receipt) applied.reply();
   }
 }

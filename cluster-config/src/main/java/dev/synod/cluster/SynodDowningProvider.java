@@ -1,0 +1,82 @@
+package dev.synod.cluster;
+
+import com.typesafe.config.Config;
+import dev.synod.cluster.internal.config.LeaseConfig;
+import dev.synod.cluster.internal.failover.PekkoCluster;
+import dev.synod.internal.builtin.eviction.Evictor;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.apache.pekko.actor.AbstractActor;
+import org.apache.pekko.actor.ActorSystem;
+import org.apache.pekko.actor.Props;
+import org.apache.pekko.actor.typed.DispatcherSelector;
+import org.apache.pekko.actor.typed.javadsl.Adapter;
+import org.apache.pekko.cluster.Cluster;
+import org.apache.pekko.cluster.DowningProvider;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import scala.Option;
+import scala.concurrent.duration.FiniteDuration;
+
+/**
+ * Downs a member of a Pekko Cluster once Synod's log has evicted it, and it has certainly stopped
+ * its singletons and shards. {@code include classpath("synod-failover.conf")} turns it on, with the
+ * settings that it needs.
+ */
+public final class SynodDowningProvider extends DowningProvider {
+  private static final Logger LOG = LoggerFactory.getLogger(SynodDowningProvider.class);
+
+  /** Called by Pekko Cluster. */
+  public SynodDowningProvider(ActorSystem system) {
+    Config config = system.settings().config();
+    for (String key :
+        List.of("pekko.cluster.singleton.use-lease", "pekko.cluster.sharding.use-lease")) {
+      if (config.hasPath(key) && config.getString(key).isEmpty()) {
+        LOG.warn(
+            "{} is empty, so a member that is cut off does not stop these actors, and they may run twice. Set it to \"synod.lease\".",
+            key);
+      }
+    }
+  }
+
+  static boolean isChosen(Config config) {
+    return config
+        .getString("pekko.cluster.downing-provider-class")
+        .equals(SynodDowningProvider.class.getName());
+  }
+
+  /** The member's leases have run out before it is downed, so there is nothing to wait for. */
+  @Override
+  public FiniteDuration downRemovalMargin() {
+    return FiniteDuration.create(0, TimeUnit.SECONDS);
+  }
+
+  @Override
+  public Option<Props> downingActorProps() {
+    return Option.apply(
+        Props.create(Starter.class, Starter::new)
+            .withDispatcher("pekko.actor.default-blocking-io-dispatcher"));
+  }
+
+  /** Pekko Cluster starts before Synod, so this waits for it on a thread that may block. */
+  private static final class Starter extends AbstractActor {
+    @Override
+    public void preStart() {
+      ActorSystem system = getContext().getSystem();
+      Synod synod = Synod.get(system);
+      Adapter.spawn(
+          getContext(),
+          Evictor.create(
+              synod.leases(),
+              LeaseConfig.lease(system.settings().config()),
+              new PekkoCluster(Cluster.get(system), synod::voterAddresses)),
+          "evictor",
+          DispatcherSelector.fromConfig("synod.control-dispatcher"));
+    }
+
+    @Override
+    public AbstractActor.Receive createReceive() {
+      return receiveBuilder().build();
+    }
+  }
+}
