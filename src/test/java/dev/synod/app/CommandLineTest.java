@@ -29,6 +29,7 @@ class CommandLineTest {
         "node",
         "status",
         "voters add",
+        "leases",
         "machines",
         "machines skip",
         "machines repair",

@@ -3,7 +3,9 @@ package dev.synod.app.lease;
 import dev.synod.app.local.LocalCluster;
 import dev.synod.app.local.LocalNode;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.apache.pekko.actor.Address;
+import org.apache.pekko.actor.CoordinatedShutdown;
 import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.cluster.Cluster;
 import org.apache.pekko.remote.RemoteActorRefProvider;
@@ -34,6 +36,18 @@ final class Members {
 
   static void heal(List<LocalNode> side, List<LocalNode> other) {
     throttle(side, other, false);
+  }
+
+  /** Completes when the node's actor system has ended, with whether it was downed. */
+  static CompletableFuture<Boolean> downed(LocalNode node) {
+    return node.call(
+        system -> {
+          CoordinatedShutdown shutdown = CoordinatedShutdown.get(system);
+          return system
+              .getWhenTerminated()
+              .thenApply(done -> shutdown.getShutdownReason().orElseThrow())
+              .thenApply(CoordinatedShutdown.clusterDowningReason()::equals);
+        });
   }
 
   /** The command with which Pekko's multi-node test kit makes its partitions. */

@@ -15,7 +15,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.apache.pekko.actor.CoordinatedShutdown;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -71,7 +70,7 @@ class SplitBrainTest {
     cluster.awaitMembers();
     cluster.awaitReady();
     tenures.await(START, event -> event.node().equals("a"));
-    List<CompletableFuture<Boolean>> downed = larger.stream().map(SplitBrainTest::downed).toList();
+    List<CompletableFuture<Boolean>> downed = larger.stream().map(Members::downed).toList();
 
     Members.cut(smaller, larger);
     DormantFailureDetector.setAwake(cluster.nodes(), true);
@@ -132,18 +131,6 @@ class SplitBrainTest {
       assertThat(store.write("billing", "by the successor", current)).isTrue();
       assertThat(store.write("billing", "after the pause", stale)).isFalse();
     }
-  }
-
-  /** Completes when the node's actor system has ended, with whether it was downed. */
-  private static CompletableFuture<Boolean> downed(LocalNode node) {
-    return node.call(
-        system -> {
-          CoordinatedShutdown shutdown = CoordinatedShutdown.get(system);
-          return system
-              .getWhenTerminated()
-              .thenApply(done -> shutdown.getShutdownReason().orElseThrow())
-              .thenApply(CoordinatedShutdown.clusterDowningReason()::equals);
-        });
   }
 
   private static String decideAt(LocalNode node) {

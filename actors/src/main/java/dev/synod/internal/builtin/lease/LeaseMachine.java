@@ -94,20 +94,19 @@ public final class LeaseMachine
 
   @Override
   public Applied<Table, LeaseReply> apply(Table table, LeaseCommand command) {
-    if (command instanceof Find find) {
-      Grant grant = table.grants().get(find.name());
-      return Applied.of(
-          table,
-          new Holdings(grant == null ? List.of() : List.of(holding(table, find.name(), grant))));
-    }
-    if (command instanceof Page page) {
-      return Applied.of(table, page(table, page));
-    }
-    if (command instanceof Inspect inspect) {
-      return Applied.of(table, Evictions.standings(table, inspect.members()));
-    }
     Applied<Table, Receipt> changed = change(table, command);
     return Applied.of(changed.state(), changed.reply());
+  }
+
+  @Override
+  public LeaseReply query(Table table, LeaseCommand query) {
+    if (query instanceof Find find) {
+      Grant grant = table.grants().get(find.name());
+      return new Holdings(grant == null ? List.of() : List.of(holding(table, find.name(), grant)));
+    }
+    return query instanceof Page page
+        ? page(table, page)
+        : Evictions.standings(table, ((Inspect) query).members());
   }
 
   private static Applied<Table, Receipt> change(Table table, LeaseCommand command) {

@@ -91,7 +91,7 @@ class EvictionsTest {
   }
 
   private Standings standingsOf(String member) {
-    return (Standings) apply(new Inspect(List.of(member)));
+    return (Standings) machine.query(table, new Inspect(List.of(member)));
   }
 
   private LeaseReply apply(LeaseCommand command) {
