@@ -39,6 +39,10 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>org.apache.pekko</groupId>
+      <artifactId>pekko-cluster-sharding-typed_2.13</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.alipay.sofa</groupId>
       <artifactId>jraft-core</artifactId>
       <version>1.4.1</version>

@@ -24,6 +24,7 @@ class ArchitectureTest {
           List.of("internal.replica", "internal.membership.discovery"),
           List.of(
               "internal.builtin.decision", "internal.builtin.lease", "internal.membership.change"),
+          List.of("internal.builtin.singleton", "internal.builtin.eviction"),
           List.of("internal.node"),
           List.of("internal.wire"));
 

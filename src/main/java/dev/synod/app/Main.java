@@ -24,6 +24,7 @@ import picocli.CommandLine.ScopeType;
       StatusCommand.class,
       VotersCommand.class,
       MachinesCommand.class,
+      LeasesCommand.class,
       InspectCommand.class
     },
     exitCodeListHeading = "%nExit codes:%n",

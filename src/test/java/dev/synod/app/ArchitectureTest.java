@@ -30,10 +30,14 @@ class ArchitectureTest {
   private static final List<String> API =
       List.of(
           "cluster.DecisionKey",
+          "cluster.HeldLease",
           "cluster.Synod",
+          "cluster.SynodDowningProvider",
           "cluster.SynodLease",
           "cluster.SynodMetrics",
           "cluster.SynodReadinessCheck",
+          "cluster.SynodSingleton",
+          "cluster.SynodSingleton$Options",
           "journal.Inspection",
           "journal.Inspection$Damage",
           "journal.Inspection$History",

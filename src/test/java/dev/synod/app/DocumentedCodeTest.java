@@ -44,6 +44,7 @@ class DocumentedCodeTest {
   @Test
   void everyJavaSnippetOnLeasesIsTakenFromTheFileThatItLinksTo() throws IOException {
     checkSnippets("embedding.md", "```java");
+    checkSnippets("singleton.md", "```java");
   }
 
   @Test

@@ -55,6 +55,9 @@ public final class EventualLeaderDetector extends AbstractBehavior<EventualLeade
   /** This process is leaving, and leads only if no other can. */
   public record Resign() implements Input {}
 
+  /** Waiting is costly just now, so the timeouts that have grown count at their first length. */
+  public record Hurry() implements Input {}
+
   private record Tick() implements Input {}
 
   /** What Ω needs to know of the process that it runs in. */
@@ -114,6 +117,7 @@ public final class EventualLeaderDetector extends AbstractBehavior<EventualLeade
         .onMessage(Tick.class, tick -> reconsider(true))
         .onMessage(Suspect.class, this::uponSuspect)
         .onMessage(Resign.class, this::uponResign)
+        .onMessage(Hurry.class, hurry -> uponHurry())
         .build();
   }
 
@@ -133,6 +137,12 @@ public final class EventualLeaderDetector extends AbstractBehavior<EventualLeade
     if (peer != null) {
       peer.suspect();
     }
+    return reconsider(false);
+  }
+
+  private Behavior<Input> uponHurry() {
+    long now = host.clock().getAsLong();
+    peers.values().forEach(peer -> peer.checkBaseTimeout(now));
     return reconsider(false);
   }
 

@@ -52,6 +52,12 @@ final class PeerMonitor {
     }
   }
 
+  void checkBaseTimeout(long now) {
+    if (isHeard() && now - heardAt > baseTimeout) {
+      liveness = Liveness.TIMED_OUT;
+    }
+  }
+
   void suspect() {
     liveness = Liveness.REPORTED_GONE;
   }

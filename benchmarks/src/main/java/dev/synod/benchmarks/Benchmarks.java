@@ -15,6 +15,7 @@ import picocli.CommandLine.ScopeType;
     subcommands = {
       Compare.class,
       Failover.class,
+      Singleton.class,
       Idle.class,
       Wide.class,
       Soak.class,

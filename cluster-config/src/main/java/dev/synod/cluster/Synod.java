@@ -1,6 +1,7 @@
 package dev.synod.cluster;
 
 import dev.synod.cluster.internal.config.Names;
+import dev.synod.cluster.internal.failover.LeaseUser;
 import dev.synod.cluster.internal.lifecycle.Startup;
 import dev.synod.internal.builtin.lease.Leases;
 import dev.synod.internal.node.Node;
@@ -11,6 +12,7 @@ import dev.synod.machine.OutcomeUnknownException;
 import dev.synod.machine.StateMachine;
 import dev.synod.status.NodeStatus;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -19,6 +21,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import org.apache.pekko.Done;
 import org.apache.pekko.actor.ClassicActorSystemProvider;
+import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.Extension;
 import org.apache.pekko.actor.typed.ExtensionId;
@@ -144,6 +147,28 @@ public final class Synod implements Extension {
    */
   public OptionalLong fencingToken(String leaseName) {
     return leases().fencingToken(leaseName);
+  }
+
+  /**
+   * The token of the Cluster Singleton or the shard that this actor is, or runs under. Read it
+   * once, as the actor starts. It is empty if that has no lease of Synod's, or has lost it.
+   */
+  public OptionalLong fencingToken(ActorRef<?> actor) {
+    return LeaseUser.tokenAbove(actor.path(), leases());
+  }
+
+  /** The same for a classic actor. */
+  public OptionalLong fencingToken(org.apache.pekko.actor.ActorRef actor) {
+    return LeaseUser.tokenAbove(actor.path(), leases());
+  }
+
+  /** The leases that are held on any node, by name. It needs a majority. */
+  public CompletionStage<List<HeldLease>> leases(Duration timeout) {
+    return leases().list(timeout).thenApply(all -> all.stream().map(HeldLease::of).toList());
+  }
+
+  Collection<String> voterAddresses() {
+    return node.voterAddresses().values();
   }
 
   Leases leases() {

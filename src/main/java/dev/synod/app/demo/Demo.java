@@ -10,6 +10,7 @@ import dev.synod.cluster.Synod;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -73,6 +74,10 @@ public final class Demo {
 
   private LocalNode sellSeatsWhileTheLeaderDies() {
     LocalNode leader = cluster.leader();
+    Doorman.Post first = Doorman.find(leader);
+    cluster.nodes().forEach(Doorman::stand);
+    say("A singleton runs on %s, with fencing token %d".formatted(first.node(), first.token()));
+    var moved = new CompletableFuture<String>();
     say("%d customers reserve seats through all three nodes".formatted(CUSTOMERS));
     sale.run(
         CUSTOMERS,
@@ -80,13 +85,27 @@ public final class Demo {
           long pid = leader.pid();
           leader.kill();
           say("  kill -9 %d: the leader, %s, dies halfway through".formatted(pid, leader));
+          long killedAt = System.nanoTime();
+          var unused = moved.completeAsync(() -> awaitHandOver(first, killedAt));
         });
     say(
         "  %s takes over. Orders that were interrupted and sent again: %d"
             .formatted(cluster.leader(), sale.retries()));
     cluster.running().forEach(this::checkSeats);
     say("  Each customer holds the one seat promised: none lost, none repeated");
+    say(moved.join());
     return leader;
+  }
+
+  private String awaitHandOver(Doorman.Post first, long killedAt) {
+    Doorman.Post next = Doorman.find(cluster.running().get(0));
+    check(next.token() > first.token(), "the singleton went from %s to %s".formatted(first, next));
+    return String.format(
+        Locale.ROOT,
+        "  The singleton answers from %s with token %d, %.1f s after the kill",
+        next.node(),
+        next.token(),
+        (System.nanoTime() - killedAt) / 1e9);
   }
 
   private void bringBack(LocalNode node) {

@@ -79,7 +79,12 @@ public final class Node {
     Group decided = groups.named(Roster.DECISIONS_GROUP);
     decisions = new Decisions(calls, decided.ref(), () -> peers.view().keepsLogs());
     Group leased = groups.named(Roster.LEASES_GROUP);
-    leases = new Leases(calls, leased.ref());
+    leases =
+        new Leases(
+            calls,
+            leased.ref(),
+            settings.address(),
+            () -> router.tellDetectors(new EventualLeaderDetector.Hurry()));
     if (settings.nodeId().isPresent()) {
       decided.host(decisions.replica());
       leased.host(leases.replica(settings.nodeId().get()));

@@ -5,6 +5,7 @@ import static java.util.Map.entry;
 import dev.synod.internal.builtin.decision.DecisionMachine;
 import dev.synod.internal.builtin.lease.LeaseCommand;
 import dev.synod.internal.builtin.lease.LeaseMachine;
+import dev.synod.internal.builtin.lease.LeaseReply;
 import java.util.Map;
 
 /** The part of the {@link Catalog} for decisions and leases. */
@@ -19,7 +20,7 @@ final class BuiltInNames {
               entry("release", LeaseCommand.Release.class),
               entry("end", LeaseCommand.End.class),
               entry("expire", LeaseCommand.Expire.class),
-              entry("receipt", LeaseMachine.Receipt.class),
+              entry("receipt", LeaseReply.Receipt.class),
               entry("leases", LeaseMachine.Table.class)),
           Map.ofEntries());
 

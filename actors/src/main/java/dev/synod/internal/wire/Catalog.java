@@ -27,6 +27,7 @@ final class Catalog {
           ConsensusNames.ALL,
           EventNames.ALL,
           LinkNames.ALL,
+          LeaseNames.ALL,
           NodeNames.ALL,
           SnapshotNames.ALL);
 

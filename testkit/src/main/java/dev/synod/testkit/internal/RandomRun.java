@@ -14,6 +14,7 @@ import dev.synod.testkit.internal.workloads.DecisionWorkload;
 import dev.synod.testkit.internal.workloads.FaultyMachineWorkload;
 import dev.synod.testkit.internal.workloads.LeaseWorkload;
 import dev.synod.testkit.internal.workloads.MachineWorkload;
+import dev.synod.testkit.internal.workloads.SingletonWorkload;
 import dev.synod.testkit.internal.workloads.Subject;
 import dev.synod.testkit.internal.workloads.Supervised;
 import dev.synod.testkit.internal.workloads.TenantWorkload;
@@ -123,6 +124,9 @@ public final class RandomRun {
     if (chance.happens(0.15)) {
       storm = storm.plus(LeaseWorkload.LONGEST_TIMEOUT);
       workloads.add(new LeaseWorkload(cluster, storm));
+    } else if (chance.happens(0.08)) {
+      storm = storm.plus(SingletonWorkload.EXTRA_STORM);
+      workloads.add(new SingletonWorkload(cluster, storm));
     }
     if (upgrades || supervised.size() > 1) {
       storm = storm.plus(TIME_FOR_RESTARTS);

@@ -26,6 +26,7 @@ final class KnownKeys {
             .map(key -> key.substring("synod.".length())));
     checkBlock(config, reference, "synod.link", Stream.empty());
     checkBlock(config, reference, "synod.lease", Stream.empty());
+    checkBlock(config, reference, "synod.singleton", Stream.empty());
     checkBlock(
         config,
         reference,

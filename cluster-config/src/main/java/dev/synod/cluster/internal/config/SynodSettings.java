@@ -58,6 +58,7 @@ public record SynodSettings(
     Optional<String> nodeId = nodeId(config, voters);
     Tuning tuning = Tuning.from(config);
     ArterySettings.check(config, tuning);
+    LeaseConfig.check(config);
     var plugins =
         new Plugins(
             config.getString(JOURNAL_PLUGIN),
