@@ -41,6 +41,10 @@ final class Client {
 
   /** Gives the work a running client, and the ids in the file's {@code synod.voters}. */
   <T> T run(BiFunction<Synod, Set<String>, T> work) {
+    return runInSystem((system, voters) -> work.apply(Synod.get(system), voters));
+  }
+
+  <T> T runInSystem(BiFunction<ActorSystem<?>, Set<String>, T> work) {
     Config config = file.read();
     // A voter's own file will do: its identity, ports and application are left out.
     Config shared =
@@ -52,7 +56,7 @@ final class Client {
     Config listening = ConfigFile.listenOn(host != null ? host : routeToVoters(config), port);
     ActorSystem<Void> system = ConfigFile.start(listening.withFallback(QUIET).withFallback(shared));
     try {
-      return work.apply(Synod.get(system), ConfigFile.voters(config).keySet());
+      return work.apply(system, ConfigFile.voters(config).keySet());
     } finally {
       system.terminate();
       system.getWhenTerminated().toCompletableFuture().join();

@@ -48,6 +48,12 @@ final class Output {
     out.flush();
   }
 
+  /** False once whatever read standard output has gone, as {@code head} does. */
+  boolean isRead() {
+    // System.out keeps its errors from a writer that is wrapped around it.
+    return !System.out.checkError();
+  }
+
   /** Prints to standard error. */
   void note(String line) {
     var err = command.commandLine().getErr();

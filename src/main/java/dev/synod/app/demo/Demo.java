@@ -74,6 +74,7 @@ public final class Demo {
 
   private LocalNode sellSeatsWhileTheLeaderDies() {
     LocalNode leader = cluster.leader();
+    Scoreboard scoreboard = openTheSale(leader);
     Doorman.Post first = Doorman.find(leader);
     cluster.nodes().forEach(Doorman::stand);
     say("A singleton runs on %s, with fencing token %d".formatted(first.node(), first.token()));
@@ -94,7 +95,43 @@ public final class Demo {
     cluster.running().forEach(this::checkSeats);
     say("  Each customer holds the one seat promised: none lost, none repeated");
     say(moved.join());
+    closeTheSale(scoreboard);
     return leader;
+  }
+
+  private Scoreboard openTheSale(LocalNode leader) {
+    var scoreboard = new Scoreboard(other(leader));
+    scoreboard.post(leader, "open");
+    scoreboard.watch();
+    checkWatch(scoreboard);
+    say(
+        "%s puts sale = open, and %s starts to watch that key"
+            .formatted(leader, scoreboard.watcher()));
+    return scoreboard;
+  }
+
+  private void closeTheSale(Scoreboard scoreboard) {
+    LocalNode poster = other(scoreboard.watcher());
+    scoreboard.post(poster, CUSTOMERS + " sold");
+    scoreboard.post(poster, "closed");
+    checkWatch(scoreboard);
+    say(
+        "%s puts the key twice more. The watch on %s has outlived the leader, and was told: %s"
+            .formatted(poster, scoreboard.watcher(), String.join(", ", scoreboard.posted())));
+  }
+
+  private static void checkWatch(Scoreboard scoreboard) {
+    List<String> seen = scoreboard.seen();
+    check(
+        seen.equals(scoreboard.posted()),
+        "the watch was told %s, not %s".formatted(seen, scoreboard.posted()));
+  }
+
+  private LocalNode other(LocalNode node) {
+    return cluster.running().stream()
+        .filter(running -> !running.equals(node))
+        .findFirst()
+        .orElseThrow();
   }
 
   private String awaitHandOver(Doorman.Post first, long killedAt) {

@@ -3,8 +3,10 @@ package dev.synod.benchmarks.harness;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
 /** Measures who uses the machine's processors from now on. */
@@ -33,14 +35,21 @@ public final class CpuMeter {
     }
   }
 
-  private final List<MemberJvm> nodes;
+  private final List<LongSupplier> nodes = new ArrayList<>();
   private final long[] nodeNanos;
   private final Ticks machine = Ticks.read();
   private final long start = System.nanoTime();
 
   public CpuMeter(List<MemberJvm> nodes) throws IOException {
-    this.nodes = nodes;
-    nodeNanos = nodes.stream().mapToLong(MemberJvm::cpuNanos).toArray();
+    this(nodes, List.of());
+  }
+
+  /** The other processes count as nodes, after those. */
+  public CpuMeter(List<MemberJvm> members, List<ProcessHandle> others) throws IOException {
+    members.forEach(member -> nodes.add(member::cpuNanos));
+    others.forEach(
+        other -> nodes.add(() -> other.info().totalCpuDuration().orElseThrow().toNanos()));
+    nodeNanos = nodes.stream().mapToLong(LongSupplier::getAsLong).toArray();
   }
 
   public Use read() throws IOException {
@@ -48,7 +57,7 @@ public final class CpuMeter {
     Ticks now = Ticks.read();
     long[] used =
         IntStream.range(0, nodes.size())
-            .mapToLong(i -> nodes.get(i).cpuNanos() - nodeNanos[i])
+            .mapToLong(i -> nodes.get(i).getAsLong() - nodeNanos[i])
             .toArray();
     long total = now.total() - machine.total();
     long busy = total - (now.idle() - machine.idle());

@@ -48,11 +48,16 @@ public final class NodeOptions {
     return flags;
   }
 
-  /** Aeron's jar holds another version of Agrona than Pekko's, so only Aeron gets it. */
+  /**
+   * Aeron's jar holds another version of Agrona than Pekko's, so only Aeron gets it. SOFAJRaft
+   * likewise gets its own Netty, and only that.
+   */
   private String classpath(Library library) {
+    boolean jraft = library == Library.JRAFT || library == Library.JRAFT_ROCKSDB;
     Stream<String> built =
         Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
-            .filter(entry -> library == Library.AERON || !entry.contains("aeron-all"));
+            .filter(entry -> library == Library.AERON || !entry.contains("aeron-all"))
+            .filter(entry -> !entry.contains("/io/netty/") || entry.contains("netty-all") == jraft);
     return Stream.concat(Stream.of(extraClasspath), built)
         .filter(entry -> !entry.isEmpty())
         .collect(Collectors.joining(File.pathSeparator));
