@@ -62,6 +62,12 @@
       <artifactId>ratis-metrics-default</artifactId>
       <version>${ratis.version}</version>
     </dependency>
+    <!-- The last release on Netty 4.1, which Synod uses too. -->
+    <dependency>
+      <groupId>io.etcd</groupId>
+      <artifactId>jetcd-core</artifactId>
+      <version>0.8.5</version>
+    </dependency>
     <dependency>
       <groupId>org.hdrhistogram</groupId>
       <artifactId>HdrHistogram</artifactId>

@@ -23,7 +23,10 @@ class ArchitectureTest {
           List.of("internal.log", "internal.membership.identity"),
           List.of("internal.replica", "internal.membership.discovery"),
           List.of(
-              "internal.builtin.decision", "internal.builtin.lease", "internal.membership.change"),
+              "internal.builtin.decision",
+              "internal.builtin.keyvalue",
+              "internal.builtin.lease",
+              "internal.membership.change"),
           List.of("internal.builtin.singleton", "internal.builtin.eviction"),
           List.of("internal.node"),
           List.of("internal.wire"));

@@ -25,6 +25,7 @@ import picocli.CommandLine.ScopeType;
       VotersCommand.class,
       MachinesCommand.class,
       LeasesCommand.class,
+      KeysCommand.class,
       InspectCommand.class
     },
     exitCodeListHeading = "%nExit codes:%n",

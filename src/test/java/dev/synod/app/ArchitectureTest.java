@@ -31,6 +31,13 @@ class ArchitectureTest {
       List.of(
           "cluster.DecisionKey",
           "cluster.HeldLease",
+          "cluster.KeyValue",
+          "cluster.KeyValue$Change",
+          "cluster.KeyValue$Entry",
+          "cluster.KeyValue$Page",
+          "cluster.KeyValue$Size",
+          "cluster.KeyValueTransaction",
+          "cluster.KeyValueTransaction$Result",
           "cluster.Synod",
           "cluster.SynodDowningProvider",
           "cluster.SynodLease",

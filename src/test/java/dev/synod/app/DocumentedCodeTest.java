@@ -52,6 +52,13 @@ class DocumentedCodeTest {
     checkSnippets("layers.md", "```");
   }
 
+  @Test
+  void everyJavaSnippetOnTheStoreAndItsTestsIsTakenFromTheFileThatItLinksTo() throws IOException {
+    checkSnippets("../README.md", "```java");
+    checkSnippets("key-value.md", "```java");
+    checkSnippets("testing.md", "```java");
+  }
+
   /** A method that is named without a class belongs to the class that heads its table. */
   @Test
   void everyMethodThatIsGivenForAClauseOfTheBookExists() throws Exception {
@@ -79,7 +86,7 @@ class DocumentedCodeTest {
 
     assertThat(snippets).isNotEmpty().hasSize((int) page.lines().filter(fence::equals).count());
     for (MatchResult snippet : snippets) {
-      assertThat(unindented(Files.readString(DOCS.resolve(snippet.group(1)))))
+      assertThat(unindented(Files.readString(DOCS.resolve(name).resolveSibling(snippet.group(1)))))
           .contains(unindented(snippet.group(2)));
     }
   }

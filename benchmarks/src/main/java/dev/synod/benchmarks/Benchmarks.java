@@ -14,6 +14,7 @@ import picocli.CommandLine.ScopeType;
     scope = ScopeType.INHERIT,
     subcommands = {
       Compare.class,
+      BesideEtcd.class,
       Failover.class,
       Singleton.class,
       Idle.class,

@@ -5,6 +5,7 @@ import dev.synod.cluster.internal.failover.LeaseUser;
 import dev.synod.cluster.internal.lifecycle.Startup;
 import dev.synod.internal.builtin.lease.Leases;
 import dev.synod.internal.node.Node;
+import dev.synod.internal.protocol.Codec;
 import dev.synod.machine.MachineFamily;
 import dev.synod.machine.MachineRef;
 import dev.synod.machine.NotAppliedException;
@@ -83,6 +84,16 @@ public final class Synod implements Extension {
    */
   public <T> CompletionStage<Optional<T>> decision(DecisionKey<T> key) {
     return node.decision(key.type(), key.name());
+  }
+
+  /**
+   * The key-value store of this name, which is created on first use. Every voter serves it, with no
+   * call of its own. It is the machine {@code "synod.kv." + name}, and is deleted as one.
+   *
+   * @throws IllegalArgumentException if the name is unusable
+   */
+  public <V> KeyValue<V> keyValue(String name, Class<V> type) {
+    return new KeyValue<>(new StoreCalls<>(name, type, node.keyValue(name), new Codec(system)), 0);
   }
 
   /**

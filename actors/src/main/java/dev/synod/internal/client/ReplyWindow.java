@@ -12,6 +12,7 @@ final class ReplyWindow {
   private static final int GROWTH = 8;
 
   private static final String BUILT_IN_PREFIX = "synod.";
+  private static final String STORE_PREFIX = "synod.kv.";
 
   private final long window;
   private final boolean builtIn;
@@ -23,7 +24,7 @@ final class ReplyWindow {
   ReplyWindow(String group, CallContext context, Runnable wakeCaller) {
     this.wakeCaller = wakeCaller;
     window = context.tuning().replyWindowBytes();
-    builtIn = group.startsWith(BUILT_IN_PREFIX);
+    builtIn = group.startsWith(BUILT_IN_PREFIX) && !group.startsWith(STORE_PREFIX);
     node = context.memory();
     bytesPerReply = Math.max(1, window / GROWTH);
   }

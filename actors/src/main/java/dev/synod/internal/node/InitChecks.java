@@ -2,6 +2,7 @@ package dev.synod.internal.node;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.synod.internal.builtin.keyvalue.KeyValueMachine;
 import dev.synod.internal.membership.Roster;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.machine.NotAppliedException;
@@ -39,6 +40,14 @@ final class InitChecks {
     if (!name.startsWith(prefix)) {
       throw new IllegalArgumentException(
           "\"%s\" does not start with \"%s\". Give the whole name.".formatted(name, prefix));
+    }
+  }
+
+  static void checkStoreName(String name) {
+    if (name.isBlank() || !isUsable(KeyValueMachine.NAME_PREFIX + name)) {
+      throw new IllegalArgumentException(
+          "A store's name takes 1 to %d bytes of printable text"
+              .formatted(MAX_NAME_BYTES - KeyValueMachine.NAME_PREFIX.length()));
     }
   }
 

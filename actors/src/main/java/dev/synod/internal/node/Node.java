@@ -3,6 +3,9 @@ package dev.synod.internal.node;
 import dev.synod.internal.audit.AuditRecord;
 import dev.synod.internal.audit.Position;
 import dev.synod.internal.builtin.decision.Decisions;
+import dev.synod.internal.builtin.keyvalue.KeyValueMachine;
+import dev.synod.internal.builtin.keyvalue.StoreCommand;
+import dev.synod.internal.builtin.keyvalue.StoreReply;
 import dev.synod.internal.builtin.lease.Leases;
 import dev.synod.internal.client.CallContext;
 import dev.synod.internal.client.MachineClient;
@@ -51,6 +54,7 @@ public final class Node {
   private final Decisions decisions;
   private final Leases leases;
   private final Machines machines;
+  private final MachineFamily<StoreCommand, StoreReply> stores;
 
   public Node(NodeSettings settings, Environment environment) {
     peers =
@@ -70,6 +74,7 @@ public final class Node {
     node = new NodeContext(environment, calls, peers, monitor, groups);
     requests = new OpenRequests(environment.callbacks());
     machines = new Machines(node, guardian, requests, this::fetchRoster);
+    stores = machines.register(KeyValueMachine.NAME_PREFIX, name -> new KeyValueMachine());
     router =
         new Router(
             node,
@@ -180,6 +185,11 @@ public final class Node {
 
   public <T> CompletionStage<Optional<T>> decision(Class<T> type, String name) {
     return decisions.decision(type, name);
+  }
+
+  public MachineRef<StoreCommand, StoreReply> keyValue(String name) {
+    InitChecks.checkStoreName(name);
+    return stores.init(KeyValueMachine.NAME_PREFIX + name);
   }
 
   public Leases leases() {

@@ -143,6 +143,10 @@ public final class SynodAdapter implements Adapter {
     return synod.status().toString();
   }
 
+  public ActorSystem<Void> system() {
+    return system;
+  }
+
   public Calls calls() {
     return calls;
   }

@@ -15,6 +15,7 @@ import dev.synod.testkit.internal.workloads.FaultyMachineWorkload;
 import dev.synod.testkit.internal.workloads.LeaseWorkload;
 import dev.synod.testkit.internal.workloads.MachineWorkload;
 import dev.synod.testkit.internal.workloads.SingletonWorkload;
+import dev.synod.testkit.internal.workloads.StoreWorkload;
 import dev.synod.testkit.internal.workloads.Subject;
 import dev.synod.testkit.internal.workloads.Supervised;
 import dev.synod.testkit.internal.workloads.TenantWorkload;
@@ -85,6 +86,9 @@ public final class RandomRun {
     workloads.add(new DecisionWorkload(cluster));
     if (testsSynod && chance.happens(0.2)) {
       workloads.add(new TenantWorkload(cluster));
+    }
+    if (testsSynod && chance.happens(0.2)) {
+      workloads.add(new StoreWorkload(cluster));
     }
   }
 
