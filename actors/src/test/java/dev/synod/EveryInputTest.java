@@ -29,6 +29,7 @@ import dev.synod.paxos.StubbornLinks;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -113,7 +114,12 @@ class EveryInputTest extends LayerTest<Object> {
   void catchUp() {
     var neighbours =
         new CatchUp.Neighbours(
-            link(), neighbour(), (peer, after) -> {}, progress -> {}, level -> {});
+            link(),
+            neighbour(),
+            (peer, after) -> {},
+            progress -> {},
+            level -> {},
+            new AtomicLong());
     // Until it has recovered, one clause takes all messages.
     sendEach(
         CatchUp.Input.class,

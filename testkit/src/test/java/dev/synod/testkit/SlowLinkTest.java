@@ -9,10 +9,15 @@ import com.typesafe.config.ConfigFactory;
 import dev.synod.internal.Tuning;
 import dev.synod.internal.log.OrderedLog;
 import dev.synod.internal.replication.CatchUp;
+import dev.synod.internal.snapshot.SnapshotTransfer;
+import dev.synod.paxos.LoggedEpochConsensus;
+import dev.synod.paxos.Message;
 import dev.synod.status.GroupStatus;
 import dev.synod.testkit.internal.cluster.SimulatedCluster;
 import dev.synod.testkit.internal.cluster.SimulatedNode;
+import dev.synod.testkit.internal.runtime.Incarnation;
 import dev.synod.testkit.internal.runtime.NetworkFaults;
+import dev.synod.testkit.internal.runtime.SimulatedNetwork.Verdict;
 import dev.synod.testkit.internal.runtime.SimulatedProcess.Crash;
 import dev.synod.testkit.internal.runtime.SimulatedRuntime;
 import dev.synod.testkit.internal.runtime.Simulation;
@@ -26,6 +31,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Voter c returns behind a slow link, while writes go on. All sizes and rates are a fiftieth of the
@@ -112,13 +118,54 @@ class SlowLinkTest {
     assertThat(catchUp()).isLessThan(60);
   }
 
-  private void leaveCBehind() {
+  /**
+   * A state of no size, and a log that is cut every 170 ms. Pages may be overtaken, as on a link.
+   */
+  @ParameterizedTest
+  @ValueSource(ints = {200, 1500})
+  void onAFastLinkAFollowerThatPausedIsSoonBackInTheStream(int pauseMillis) {
+    start();
+    cluster.network.intercept(
+        packet -> isBulk(packet.message().message()) ? Verdict.HOLD : Verdict.PASS);
+    releaseBulk();
+    keepWriting("a", 130_000 / SCALE, Duration.ofNanos(1_300_000));
+    simulation.runFor(ofMillis(100));
+    String follower = group("a").leader().orElseThrow().equals("c") ? "b" : "c";
+    Incarnation paused = cluster.node(follower).running().orElseThrow().home;
+    paused.pause();
+    simulation.runFor(ofMillis(pauseMillis));
+    paused.resume();
+
+    simulation.runFor(ofMillis(500));
+
+    for (int look = 0; look < 5; look++) {
+      simulation.runFor(ofMillis(50));
+      assertThat(group("a").applied() - group(follower).applied()).isLessThan(30);
+    }
+  }
+
+  private static boolean isBulk(Message message) {
+    return message instanceof SnapshotTransfer.Chunk
+        || (message instanceof LoggedEpochConsensus.Learn page
+            && page.after() + page.values().size() != page.decided());
+  }
+
+  private void releaseBulk() {
+    cluster.network.release(packet -> true);
+    simulation.after(ofMillis(3), this::releaseBulk);
+  }
+
+  private void start() {
     cluster.encodeMessages();
     cluster.nodes().forEach(node -> node.process.disk().setSegmentSize((32 << 20) / SCALE));
     cluster.onStart(running -> running.run(() -> running.node.init(GROUP, new Ballast())));
     cluster.startAll();
     ask("a", "hello");
     simulation.runFor(ofSeconds(2));
+  }
+
+  private void leaveCBehind() {
+    start();
     cluster.node("c").process.crash(Crash.KILL);
     cluster.onEventOf(GROUP, this::see);
     ask("a", "+" + STATE);

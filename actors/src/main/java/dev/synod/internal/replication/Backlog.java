@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,8 +24,16 @@ final class Backlog {
   /** The slots that follow {@link #floor}. */
   private final List<Value> values = new ArrayList<>();
 
+  private final AtomicLong nodeBytes;
+  private final long nodeLimit;
   private long floor;
   private long bytes;
+
+  /** {@code nodeBytes} counts the backlogs of all groups. */
+  Backlog(AtomicLong nodeBytes, long nodeLimit) {
+    this.nodeBytes = nodeBytes;
+    this.nodeLimit = nodeLimit;
+  }
 
   /** That peer will ask for the slots after this one. */
   void keepFor(ProcessId peer, long after) {
@@ -55,12 +64,21 @@ final class Backlog {
       floor = after;
     }
     values.addAll(dropped);
-    bytes += weightOf(dropped);
+    count(weightOf(dropped));
     trim();
-    if (bytes > limitBytes) {
-      needs.clear();
-      trim();
+    if (bytes > limitBytes || nodeBytes.get() > nodeLimit) {
+      clear();
     }
+  }
+
+  void clear() {
+    needs.clear();
+    trim();
+  }
+
+  private void count(long more) {
+    bytes += more;
+    nodeBytes.addAndGet(more);
   }
 
   @Nullable Value valueOf(long slot) {
@@ -76,7 +94,7 @@ final class Backlog {
 
   private void drop(int count) {
     List<Value> gone = values.subList(0, count);
-    bytes -= weightOf(gone);
+    count(-weightOf(gone));
     gone.clear();
     floor += count;
   }

@@ -57,6 +57,7 @@ public final class Nemesis {
             this::misleadDetectors,
             this::misleadDetectors,
             this::partition,
+            this::slowLink,
             this::cutLinks,
             this::cutOneWay);
     all.stream().filter(fault -> chance.happens(0.4)).forEach(faults::add);
@@ -88,8 +89,27 @@ public final class Nemesis {
           return active && lost.test(packet) ? Verdict.DROP : Verdict.PASS;
         });
     cluster.onSend(this::crashMidProtocol);
-    cluster.onStorageFailure(this::restartAfterError);
+    if (chance.happens(0.5)) {
+      cluster.onStorageFailure(this::restartAfterError);
+    }
     strikeLater();
+  }
+
+  /** Has the leader changed again and again, so that epoch change has much to store. */
+  public void hurryEpochs() {
+    simulation.after(
+        cluster.tuning.heartbeatInterval(),
+        () -> {
+          if (active) {
+            chance
+                .pick(cluster.nodes())
+                .status()
+                .flatMap(NodeStatus::leader)
+                .map(cluster::node)
+                .ifPresent(this::unseat);
+            hurryEpochs();
+          }
+        });
   }
 
   /** Ends every fault. Nodes that are down stay down until someone starts them. */
@@ -102,10 +122,8 @@ public final class Nemesis {
       node.process.afterCrash(() -> {});
       node.process.disk().setFaults(DiskFaults.NONE);
       node.process.disk().setFull(false);
+      cluster.network.speedUp(node.name());
       doomed.remove(node.name());
-      if (node.process.disk().mayHaveFailed()) {
-        node.process.crash(Crash.KILL);
-      }
       node.running().ifPresent(running -> running.home.resumeAll());
     }
   }
@@ -160,7 +178,7 @@ public final class Nemesis {
     }
   }
 
-  /** After a failed sync the journal takes no more writes, until an operator restarts the node. */
+  /** A voter resumes by itself after an error, but an operator may not wait for that. */
   private void restartAfterError(String name) {
     if (active && doomed.add(name)) {
       simulation.after(
@@ -251,6 +269,15 @@ public final class Nemesis {
       misleadDetectors(node);
     }
     later(cluster.network::heal);
+  }
+
+  /** The largest message takes from a hundredth of a second to a whole one. */
+  private void slowLink(SimulatedNode node) {
+    long rate = (long) cluster.tuning.maxBatchBytes() << chance.nextInt(8);
+    cluster.network.slowDown(node.name(), rate, Duration.ofMillis(250L << chance.nextInt(4)));
+    if (chance.happens(0.5)) {
+      later(() -> cluster.network.speedUp(node.name()));
+    }
   }
 
   private void cutLinks(SimulatedNode node) {

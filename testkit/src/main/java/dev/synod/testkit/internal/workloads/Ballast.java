@@ -15,9 +15,7 @@ public final class Ballast implements StateMachine<String, String, Integer> {
   @Override
   public Applied<String, Integer> apply(String state, String command) {
     String next =
-        command.startsWith("+")
-            ? state + "x".repeat(Integer.parseInt(command.substring(1)))
-            : state;
+        command.startsWith("+") ? state + "x".repeat(Integer.parseInt(command.strip())) : state;
     return Applied.of(next, next.length());
   }
 

@@ -17,11 +17,14 @@ import java.util.function.Consumer;
 public final class DecisionWorkload implements Workload {
   private static final Duration PATIENT = Duration.ofSeconds(5);
 
+  private record Told(SimulatedNode.Running at, String name) {}
+
   private final SimulatedCluster cluster;
   private final Chance chance;
   private final Map<String, Set<String>> proposals = new HashMap<>();
   private final Map<String, String> winners = new HashMap<>();
   private final Set<String> refused = new HashSet<>();
+  private final Set<Told> told = new HashSet<>();
   private int calls;
 
   public DecisionWorkload(SimulatedCluster cluster) {
@@ -34,6 +37,29 @@ public final class DecisionWorkload implements Workload {
     String name = "name-" + (calls / 3 + chance.nextInt(2));
     Duration timeout = CallChecks.randomTimeout(chance);
     at.run(() -> decide(at, name, timeout, success -> {}));
+    if (chance.happens(0.5) && !cluster.node(at.name()).isClient()) {
+      at.run(() -> look(at, "name-" + chance.nextInt(calls / 3 + 2)));
+    }
+  }
+
+  /** A voter's own record may lack a decision, but not one that it has shown since it started. */
+  private void look(SimulatedNode.Running at, String name) {
+    boolean owed = told.contains(new Told(at, name));
+    at.node
+        .decision(String.class, name)
+        .whenComplete(
+            (found, failure) -> {
+              if (!at.home.isAlive()) {
+                return;
+              }
+              if (found == null || (owed && found.isEmpty())) {
+                cluster.violate("decision(%s) at %s gives %s, %s", name, at.name(), found, failure);
+              } else if (found.isPresent()) {
+                cluster.count("decision found");
+                announced(at, name, found.get());
+                told.add(new Told(at, name));
+              }
+            });
   }
 
   @Override
