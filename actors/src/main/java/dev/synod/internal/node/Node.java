@@ -33,6 +33,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.apache.pekko.Done;
 import org.apache.pekko.actor.typed.Behavior;
@@ -71,7 +72,7 @@ public final class Node {
             guardian::spawn);
     var monitor = new StorageMonitor(environment.clock(), settings.tuning().storageTimeout());
     var groups = new Groups(peers, calls, monitor);
-    node = new NodeContext(environment, calls, peers, monitor, groups);
+    node = new NodeContext(environment, calls, peers, monitor, groups, new AtomicLong());
     requests = new OpenRequests(environment.callbacks());
     machines = new Machines(node, guardian, requests, this::fetchRoster);
     stores = machines.register(KeyValueMachine.NAME_PREFIX, name -> new KeyValueMachine());

@@ -5,6 +5,7 @@ import dev.synod.internal.client.CallContext;
 import dev.synod.internal.membership.discovery.Peers;
 import dev.synod.internal.storage.StorageMonitor;
 import dev.synod.internal.storage.Store;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.pekko.actor.typed.DispatcherSelector;
 
 /** What the actors of one node share. */
@@ -13,7 +14,8 @@ record NodeContext(
     CallContext calls,
     Peers peers,
     StorageMonitor monitor,
-    Groups groups) {
+    Groups groups,
+    AtomicLong backlogs) {
 
   Tuning tuning() {
     return peers.settings().tuning();

@@ -122,7 +122,8 @@ final class Wiring {
             (peer, after) ->
                 layers.transfer().tell(new SnapshotTransfer.Fetch(Optional.of(peer), after)),
             group.gauges::progressed,
-            this::caughtUp);
+            this::caughtUp,
+            node.backlogs());
     return CatchUp.create(self, tuning, node.environment().clock(), neighbours);
   }
 

@@ -12,11 +12,13 @@ import dev.synod.paxos.ProcessId;
 import dev.synod.paxos.Value;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.apache.pekko.actor.typed.javadsl.TimerScheduler;
 
@@ -66,13 +68,15 @@ public final class CatchUp {
    * @param fetchSnapshot gets a snapshot from that peer, beyond that slot
    * @param progress is told after each change
    * @param caughtUp is told when this log comes level with its peers, or falls behind
+   * @param backlogs the bytes that all groups of this node keep for peers beyond their logs
    */
   public record Neighbours(
       FairLossLink link,
       ActorRef<Replicator.Input> replicator,
       BiConsumer<ProcessId, Long> fetchSnapshot,
       Consumer<LogProgress> progress,
-      Consumer<Boolean> caughtUp) {}
+      Consumer<Boolean> caughtUp,
+      AtomicLong backlogs) {}
 
   private final TimerScheduler<Input> timers;
   private final ProcessId self;
@@ -83,7 +87,7 @@ public final class CatchUp {
   /** The latest chosen values, up to {@code progress.decided()}. */
   private final List<Value> values = new ArrayList<>();
 
-  private final Backlog backlog = new Backlog();
+  private final Backlog backlog;
   private final PageRequests requests;
 
   /** No peer that was asked keeps the slots up to this one. */
@@ -112,7 +116,9 @@ public final class CatchUp {
     this.tuning = tuning;
     this.clock = clock;
     this.neighbours = neighbours;
-    requests = new PageRequests(timers, tuning, clock, this::askForPage, this::tellHowFarBehind);
+    backlog = new Backlog(neighbours.backlogs(), tuning.callMemoryBytes());
+    requests =
+        new PageRequests(timers, tuning, clock, this::askForPage, () -> tellHowFarBehind(false));
   }
 
   private Behavior<Input> behavior() {
@@ -130,8 +136,11 @@ public final class CatchUp {
         .onMessage(Transferring.class, this::uponTransferring)
         .onMessage(Members.class, this::uponMembers)
         .onMessage(CompareDue.class, this::uponCompareDue)
-        .onMessage(PageRequests.TimedOut.class, timeout -> run(requests::uponTimedOut))
+        .onMessage(
+            PageRequests.TimedOut.class,
+            timeout -> run(() -> requests.uponTimedOut(progress.decided())))
         .onMessage(PageRequests.Ended.class, ended -> run(requests::end))
+        .onSignal(PostStop.class, stop -> run(backlog::clear))
         .build();
   }
 
@@ -154,7 +163,8 @@ public final class CatchUp {
 
   private Behavior<Input> uponCompacted(Compacted compacted) {
     // On a link that is faster than the writes, they add less than the snapshot while it travels.
-    long limit = Math.min(2 * compacted.bytes(), tuning.callMemoryBytes());
+    // Behind a small one, a log that is cut many times a second must not outrun its first pages.
+    long limit = Math.max(2 * compacted.bytes(), 4 * tuning.snapshotAfterBytes());
     backlog.add(floor(), valuesThrough(compacted.slot()), limit);
     dropThrough(compacted.slot());
     requests.uponSnapshotStored(progress.decided());
@@ -197,6 +207,7 @@ public final class CatchUp {
     return Behaviors.same();
   }
 
+  /** The end of every way is told, since a leader that missed it once would push nothing more. */
   private void tellHowFarBehind(boolean far) {
     members.stream()
         .filter(peer -> !peer.equals(self))
@@ -263,7 +274,9 @@ public final class CatchUp {
 
   private Behavior<Input> uponAskDecided(AskDecided ask) {
     neighbours.replicator().tell(new Replicator.Reached(ask.sender(), ask.after()));
-    if (sendPage(ask.sender(), ask.after())) {
+    List<Value> page = pageAfter(ask.after());
+    if (!page.isEmpty()) {
+      neighbours.link().send(ask.sender(), new Learn(self, ask.after(), page, progress.decided()));
       backlog.keepFor(ask.sender(), ask.after());
     } else if (ask.after() < floor()) {
       neighbours.link().send(ask.sender(), new Forgotten(self, floor()));
@@ -273,21 +286,17 @@ public final class CatchUp {
 
   private Behavior<Input> uponAskAhead(CatchUpMessage.AskAhead ask) {
     long after = ask.after();
-    for (int page = 0; page < Math.min(ask.pages(), PageRequests.MAX_PAGES_UNDER_WAY); page++) {
+    for (int left = Math.min(ask.pages(), PageRequests.MAX_PAGES_UNDER_WAY); left > 0; left--) {
       after += pageAfter(after).size();
     }
-    if (sendPage(ask.sender(), after)) {
+    List<Value> page = pageAfter(after);
+    if (!page.isEmpty()) {
+      // A page that says it ends the log may overtake the others, so this one says nothing.
+      long decided = after + page.size() < progress.decided() ? progress.decided() : 0;
+      neighbours.link().send(ask.sender(), new Learn(self, after, page, decided));
       backlog.keepFor(ask.sender(), ask.after());
     }
     return Behaviors.same();
-  }
-
-  private boolean sendPage(ProcessId peer, long after) {
-    List<Value> page = pageAfter(after);
-    if (!page.isEmpty()) {
-      neighbours.link().send(peer, new Learn(self, after, page, progress.decided()));
-    }
-    return !page.isEmpty();
   }
 
   /** As many values as fit in one message, and at least one if this process has the first. */

@@ -27,6 +27,7 @@ import dev.synod.paxos.ProcessId;
 import dev.synod.paxos.Value;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.Test;
 class CatchUpTest extends LayerTest<CatchUp.Input> {
   private record SnapshotWanted(ProcessId peer, long after) {}
 
+  private final AtomicLong backlogs = new AtomicLong();
   private final List<Boolean> caughtUp = new ArrayList<>();
 
   @BeforeEach
@@ -72,42 +74,39 @@ class CatchUpTest extends LayerTest<CatchUp.Input> {
     after(TUNING.retransmitAfter()).isEmpty();
     upon(new Progress(C, 3, true)).endsWith(sent(C, new AskDecided(A, 0)));
     upon(learnedFromC(0), missingFromC(0)).as("a page beyond a gap").containsExactly(toldC(0));
-    upon(learnedFromC(1), missingFromC(1)).containsExactly(toldC(1), sent(C, new AskDecided(A, 1)));
+    upon(learnedFromC(1), missingFromC(1))
+        .containsExactly(toldC(1), sent(C, new AskDecided(A, 1)), sent(C, new AskAhead(A, 1, 1)));
     upon(learnedFromC(3)).endsWith(toldC(3));
   }
 
   @Test
-  void onALongWayItSaysSoAndAsksAheadUntilNothingIsLeft() {
+  void itAsksAheadAndAgainAndSaysOnceItHasBeenBehindForLong() {
     upon(missingFromC(0), learnedFromC(1), missingFromC(1));
     upon(learnedFromC(2), missingFromC(2))
-        .containsExactly(
-            sent(B, new Behind(A, true)),
-            sent(C, new Behind(A, true)),
-            toldC(2),
-            sent(C, new AskDecided(A, 2)),
-            sent(C, new AskAhead(A, 2, 1)));
-    upon(learnedFromC(3), missingFromC(3))
-        .containsExactly(toldC(3), sent(C, new AskAhead(A, 3, 1)), sent(C, new AskAhead(A, 3, 2)));
+        .containsExactly(toldC(2), sent(C, new AskAhead(A, 2, 1)), sent(C, new AskAhead(A, 2, 2)));
+    upon(chosen(1, X), chosen(2, Y));
+    after(TUNING.retransmitAfter()).containsExactly(sent(C, new AskDecided(A, 2)));
+    after(TUNING.progressInterval().multipliedBy(2))
+        .contains(sent(B, new Behind(A, true)), sent(C, new Behind(A, true)));
 
-    upon(learnedFromC(4));
+    upon(learnedFromC(3));
     after(TUNING.retransmitAfter())
         .containsExactly(sent(B, new Behind(A, false)), sent(C, new Behind(A, false)));
   }
 
   @Test
-  void theSlotsAfterASnapshotThatIsBeingFetchedOutliveTheNextUpToTwiceItsSize() {
+  void theSlotsAfterASnapshotThatIsBeingFetchedOutliveTheNextWhileTheNodeHasRoom() {
     Value large = valueWith("v".repeat(1024));
-    upon(
-        new Compacted(1, 1100),
-        new CatchUp.Serving(B, 1),
-        chosen(2, large),
-        new Compacted(2, 1100));
+    upon(new Compacted(1, 1), new CatchUp.Serving(B, 1), chosen(2, large), new Compacted(2, 1));
     upon(chosen(3, large));
     upon(new AskDecided(B, 1)).endsWith(sent(B, new Learn(A, 1, List.of(large), 3)));
-    upon(new AskAhead(B, 1, 1)).containsExactly(sent(B, new Learn(A, 2, List.of(large), 3)));
+    upon(new AskAhead(B, 1, 1)).containsExactly(sent(B, new Learn(A, 2, List.of(large), 0)));
+    assertThat(backlogs).hasValue(large.weight());
 
-    upon(chosen(4, large), new Compacted(4, 1100));
-    upon(new AskDecided(B, 1)).endsWith(sent(B, new Forgotten(A, 4)));
+    backlogs.addAndGet(TUNING.callMemoryBytes());
+    upon(new Compacted(3, 1));
+    upon(new AskDecided(B, 1)).endsWith(sent(B, new Forgotten(A, 3)));
+    assertThat(backlogs).hasValue(TUNING.callMemoryBytes());
   }
 
   @Test
@@ -180,7 +179,8 @@ class CatchUpTest extends LayerTest<CatchUp.Input> {
             neighbour(),
             (peer, after) -> neighbour().tell(new SnapshotWanted(peer, after)),
             progress -> {},
-            caughtUp::add);
+            caughtUp::add,
+            backlogs);
     start(CatchUp.create(A, TUNING, () -> now(), neighbours));
     upon(new CatchUp.Members(VOTERS.voters()));
   }

@@ -66,9 +66,7 @@ public final class RandomRun {
     if (chance.happens(0.4)) {
       cluster.addClient("client");
     }
-    if (chance.happens(0.1)) {
-      cluster.encodeMessages();
-    }
+    cluster.encodeMessages();
     nemesis = new Nemesis(cluster);
     operator = new Operator(cluster);
     Set<String> lackMachine = size > 1 && chance.happens(0.2) ? Set.of("b") : Set.of();

@@ -24,7 +24,7 @@ enum Traffic {
     boolean bulk =
         envelope.message() instanceof SnapshotTransfer.Chunk
             || (envelope.message() instanceof Learn page
-                && page.after() + page.values().size() < page.decided());
+                && page.after() + page.values().size() != page.decided());
     return bulk ? BULK : CONSENSUS;
   }
 }
