@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -58,7 +60,7 @@ final class Singleton implements Callable<Integer> {
   private final List<Outage.Result> results = new ArrayList<>();
 
   @Override
-  public Integer call() throws IOException {
+  public Integer call() throws IOException, InterruptedException, ExecutionException {
     if (hold > 0) {
       return hold();
     }
@@ -95,17 +97,17 @@ final class Singleton implements Callable<Integer> {
   }
 
   /** Starting is the busy part, so the clusters start one after another. */
-  private void measureSideBySide(List<Outage> outages) throws IOException {
+  private void measureSideBySide(List<Outage> outages)
+      throws IOException, InterruptedException, ExecutionException {
     outages.forEach(Outage::prepare);
-    List<CompletableFuture<Outage.Result>> running =
-        outages.stream()
-            .map(
-                outage ->
-                    CompletableFuture.supplyAsync(
-                        outage::measure, task -> new Thread(task).start()))
-            .toList();
-    for (CompletableFuture<Outage.Result> result : running) {
-      results.add(output.record(result.join()));
+    ExecutorService threads = Executors.newCachedThreadPool();
+    try {
+      var running = outages.stream().map(outage -> threads.submit(outage::measure)).toList();
+      for (var result : running) {
+        results.add(output.record(result.get()));
+      }
+    } finally {
+      threads.shutdownNow();
     }
   }
 
@@ -129,7 +131,7 @@ final class Singleton implements Callable<Integer> {
     return seconds.filter(Objects::nonNull).max(Double::compare).map(Table::format).orElse("-");
   }
 
-  private int hold() throws IOException {
+  private int hold() throws IOException, InterruptedException {
     Siege.Result result = output.record(Siege.run(hold, electionEvery));
     var table =
         new Table(

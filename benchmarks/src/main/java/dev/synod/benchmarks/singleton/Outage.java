@@ -91,7 +91,7 @@ public final class Outage implements AutoCloseable {
   }
 
   /** It blocks until the singleton and the shards are back. */
-  public Result measure() {
+  public Result measure() throws InterruptedException {
     Setup chosen = setup;
     LocalNode struck = Objects.requireNonNull(victim);
     String leftOut = struck.id();

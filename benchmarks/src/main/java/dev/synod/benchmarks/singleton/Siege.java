@@ -55,7 +55,8 @@ public final class Siege {
 
   private Siege() {}
 
-  public static Result run(double seconds, double betweenElections) throws IOException {
+  public static Result run(double seconds, double betweenElections)
+      throws IOException, InterruptedException {
     try (var stage = new Stage()) {
       LocalCluster cluster = stage.cluster;
       LocalNode holder = cluster.addClient("holder");
@@ -91,7 +92,8 @@ public final class Siege {
     }
   }
 
-  private static void unseatLeader(LocalCluster cluster, boolean byPause) {
+  private static void unseatLeader(LocalCluster cluster, boolean byPause)
+      throws InterruptedException {
     LocalNode leader = cluster.leader();
     if (byPause) {
       leader.pause();
