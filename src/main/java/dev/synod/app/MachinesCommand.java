@@ -7,6 +7,7 @@ import dev.synod.status.NodeStatus;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
@@ -21,11 +22,16 @@ import picocli.CommandLine.Spec;
 
 @Command(
     name = "machines",
-    description = "List the machines with their versions and problems, or get one going again.",
-    subcommands = {MachinesCommand.Skip.class, MachinesCommand.Repair.class})
+    description = "List the machines with their sizes, versions and problems, or act on one.",
+    subcommands = {
+      MachinesCommand.Skip.class,
+      MachinesCommand.Repair.class,
+      MachinesCommand.Delete.class
+    })
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
 final class MachinesCommand implements Callable<Integer> {
-  private static final String BUILT_IN_PREFIX = "synod.";
+  private static final Set<String> BUILT_IN =
+      Set.of("synod.roster", "synod.decisions", "synod.leases");
 
   /**
    * One machine, over all voters.
@@ -33,9 +39,14 @@ final class MachinesCommand implements Callable<Integer> {
    * @param version the highest that a voter has in force, or 0 if none runs the machine
    * @param runsOn the voters that have a replica of it
    * @param problems by voter
+   * @param bytes the most that a voter keeps of it
    */
   record Machine(
-      String name, int version, List<String> runsOn, SortedMap<String, String> problems) {}
+      String name,
+      int version,
+      List<String> runsOn,
+      SortedMap<String, String> problems,
+      long bytes) {}
 
   record Listing(boolean healthy, List<Machine> machines, List<String> silent) {}
 
@@ -59,7 +70,7 @@ final class MachinesCommand implements Callable<Integer> {
     voters.forEach(
         (id, voter) -> {
           for (GroupStatus group : voter.groups()) {
-            if (!group.name().startsWith(BUILT_IN_PREFIX) || group.problem().isPresent()) {
+            if (!BUILT_IN.contains(group.name()) || group.problem().isPresent()) {
               byName.computeIfAbsent(group.name(), unused -> new TreeMap<>()).put(id, group);
             }
           }
@@ -73,17 +84,20 @@ final class MachinesCommand implements Callable<Integer> {
     int version = byVoter.values().stream().mapToInt(GroupStatus::version).max().orElse(0);
     List<String> runsOn =
         byVoter.keySet().stream().filter(id -> byVoter.get(id).version() > 0).toList();
-    return new Machine(name, version, runsOn, problems);
+    long bytes = byVoter.values().stream().mapToLong(GroupStatus::bytes).max().orElse(0);
+    return new Machine(name, version, runsOn, problems, bytes);
   }
 
   private static List<String> describe(Listing listing) {
-    var rows = new ArrayList<>(List.of(List.of("MACHINE", "VERSION", "RUNS ON", "PROBLEM ON")));
+    var rows =
+        new ArrayList<>(List.of(List.of("MACHINE", "BYTES", "VERSION", "RUNS ON", "PROBLEM ON")));
     var notes = new ArrayList<String>();
     for (Machine machine : listing.machines()) {
       String troubled = String.join(",", machine.problems().keySet());
       rows.add(
           List.of(
               machine.name(),
+              Long.toString(machine.bytes()),
               StatusCommand.version(machine.version()),
               machine.runsOn().isEmpty() ? "-" : String.join(",", machine.runsOn()),
               troubled.isEmpty() ? "-" : troubled));
@@ -144,6 +158,30 @@ final class MachinesCommand implements Callable<Integer> {
       return new Outcome(
           new Skipped(machine, slot),
           "\"%s\" skips the command in slot %d.".formatted(machine, slot));
+    }
+  }
+
+  @Command(name = "delete", description = "Delete a machine with its state, for good.")
+  static final class Delete extends Order {
+    record Deleted(String deleted) {}
+
+    /** A mistyped name must not look like success. */
+    @Override
+    CompletionStage<Done> begin(Synod synod) {
+      return synod
+          .machines(timeout)
+          .thenCompose(
+              names -> {
+                if (!names.contains(machine) && !BUILT_IN.contains(machine)) {
+                  throw new Failure(Exit.FAILED, "There is no machine \"%s\".".formatted(machine));
+                }
+                return synod.delete(machine, timeout);
+              });
+    }
+
+    @Override
+    Outcome outcome(Synod synod) {
+      return new Outcome(new Deleted(machine), "\"%s\" is deleted.".formatted(machine));
     }
   }
 

@@ -3,6 +3,7 @@ package dev.synod.internal.client;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,6 +81,14 @@ public final class ReplyCache {
     for (int back = 1; back <= count; back++) {
       remove(new Key(end.owner(), end.caller(), end.sequence() - back));
     }
+  }
+
+  /** Removes all that one owner has put. */
+  public synchronized void removeAll(Object owner) {
+    Stream.concat(spare.keySet().stream(), owed.keySet().stream())
+        .filter(key -> key.owner().equals(owner))
+        .toList()
+        .forEach(this::remove);
   }
 
   private void forgetSilentCallers() {
