@@ -33,6 +33,7 @@ class CommandLineTest {
         "machines",
         "machines skip",
         "machines repair",
+        "machines delete",
         "inspect"
       })
   void everyCommandHasHelpAndJson(String command) {

@@ -48,6 +48,11 @@ class DocumentedCodeTest {
   }
 
   @Test
+  void everySnippetOnTheLifecycleIsTakenFromTheTestThatItLinksTo() throws IOException {
+    checkSnippets("lifecycle.md", "```java");
+  }
+
+  @Test
   void everySnippetOnTheLayersIsTakenFromTheTestThatItLinksTo() throws IOException {
     checkSnippets("layers.md", "```");
   }

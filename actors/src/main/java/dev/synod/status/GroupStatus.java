@@ -11,6 +11,7 @@ import java.util.Optional;
  * @param lag by how many slots each voter trails this node, as last reported
  * @param problem why this node's replica does not apply or cannot snapshot
  * @param version the version in force of a user's machine that this node runs, or else 0
+ * @param bytes about what this node keeps of it: the latest snapshot, and the log after that
  */
 public record GroupStatus(
     String name,
@@ -21,4 +22,5 @@ public record GroupStatus(
     Map<String, Long> lag,
     int pendingCalls,
     Optional<String> problem,
-    int version) {}
+    int version,
+    long bytes) {}

@@ -22,6 +22,7 @@ import dev.synod.paxos.ProcessId;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
 import org.apache.pekko.Done;
 import org.apache.pekko.actor.typed.ActorRef;
@@ -92,6 +93,7 @@ public final class OrderedLog {
    * @param recovered is told once, when both the slots and the snapshot have been read from disk
    * @param serving is told when callers that were declined should try again
    * @param clock the time to stamp on a slot
+   * @param size is told the bytes of the snapshot and the slots after it
    */
   public record Neighbours(
       FairLossLink link,
@@ -103,7 +105,8 @@ public final class OrderedLog {
       BiConsumer<String, Answer> answers,
       Runnable recovered,
       Runnable serving,
-      LongSupplier clock) {}
+      LongSupplier clock,
+      LongConsumer size) {}
 
   private final TimerScheduler<Input> timers;
   private final ProcessId self;
@@ -348,6 +351,7 @@ public final class OrderedLog {
     if (!recovered) {
       return Behaviors.same();
     }
+    neighbours.size().accept(tail.snapshotBytes() + tail.bytes());
     if (replica != null) {
       replica.deliver(tail, deliversOnDecide ? decided : Long.MAX_VALUE);
       if (tail.delivered() >= replayThrough) {

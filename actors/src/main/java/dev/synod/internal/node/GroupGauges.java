@@ -32,6 +32,7 @@ final class GroupGauges implements ReplicaHost.Gauges {
   private volatile Epoch epoch = Epoch.INITIAL;
   private volatile LogProgress progress = LogProgress.NONE;
   private volatile long applied;
+  private volatile long bytes;
   private volatile Optional<String> snapshotProblem = Optional.empty();
   private volatile OptionalLong runningSince = OptionalLong.empty();
   private volatile Backlog backlog = new Backlog(0, 0);
@@ -88,6 +89,10 @@ final class GroupGauges implements ReplicaHost.Gauges {
 
   void progressed(LogProgress latest) {
     progress = latest;
+  }
+
+  void measured(long snapshotAndLog) {
+    bytes = snapshotAndLog;
   }
 
   void recovered() {
@@ -199,7 +204,8 @@ final class GroupGauges implements ReplicaHost.Gauges {
         lag,
         pendingCalls,
         problem,
-        version());
+        version(),
+        bytes);
   }
 
   private int version() {

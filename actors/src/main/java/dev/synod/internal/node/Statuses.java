@@ -107,7 +107,8 @@ final class Statuses {
         group.lag(),
         group.pendingCalls(),
         group.problem().map(Statuses::abridged),
-        group.version());
+        group.version(),
+        group.bytes());
   }
 
   private static String abridged(String text) {

@@ -149,7 +149,8 @@ final class Wiring {
             group::answer,
             this::recovered,
             group.client::leaderChanged,
-            this::clusterTime);
+            this::clusterTime,
+            group.gauges::measured);
     return OrderedLog.create(self, tuning, awaitsDecide(), neighbours);
   }
 

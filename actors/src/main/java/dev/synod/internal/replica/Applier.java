@@ -51,6 +51,12 @@ final class Applier {
             sleep);
   }
 
+  /** The replica has ended, and its replies are to leave the node's memory. */
+  void release() {
+    responder.release();
+    requests.release();
+  }
+
   /**
    * Follows each piece of work. Only a replica that serves shows its events, and wakes its timers.
    */

@@ -175,6 +175,7 @@ public final class Replica {
 
   private Behavior<Object> withdraw() {
     machine.effects().events().close();
+    applier.release();
     return Behaviors.ignore();
   }
 

@@ -170,4 +170,8 @@ final class RequestTable {
     return new Failed(
         Kind.NOT_APPLIED, "The machine must remember " + ids.size() + " request ids, " + limit);
   }
+
+  void release() {
+    replies.forgetBefore(Long.MAX_VALUE);
+  }
 }

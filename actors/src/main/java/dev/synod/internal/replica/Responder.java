@@ -192,6 +192,7 @@ final class Responder {
 
   /** The state has been replaced, and what the old one replied may have been wrong. */
   void forgetOutcomes() {
+    release();
     ownerOfCommands = new Object();
     ownerOfQueries = new Object();
   }
@@ -263,6 +264,11 @@ final class Responder {
   private void forgetSettled(Batch batch) {
     var unsettled = new Batch.Id(batch.caller(), batch.settled());
     cache.removeBefore(keyOf(unsettled, batch.holdsQueries()), host.tuning().batchesInFlight());
+  }
+
+  void release() {
+    cache.removeAll(ownerOfCommands);
+    cache.removeAll(ownerOfQueries);
   }
 
   private ReplyCache.Key keyOf(Batch.Id batch, boolean queries) {

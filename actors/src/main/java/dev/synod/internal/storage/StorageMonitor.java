@@ -23,14 +23,22 @@ public final class StorageMonitor {
   private volatile @Nullable String lastFailure;
   private volatile Provenance provenance = Provenance.UNKNOWN;
   private final AtomicReference<@Nullable String> damage = new AtomicReference<>();
+  private volatile long lastBegun;
+
+  /** A stall cannot have begun before this time. */
+  private volatile long soundAt;
 
   public StorageMonitor(LongSupplier clock, Duration timeout) {
     this.clock = clock;
     this.timeout = timeout;
+    lastBegun = clock.getAsLong();
+    soundAt = lastBegun;
   }
 
   public void began(String writer) {
-    waitingSince.putIfAbsent(writer, clock.getAsLong());
+    long now = clock.getAsLong();
+    lastBegun = now;
+    waitingSince.putIfAbsent(writer, now);
   }
 
   /** The writer waits no longer, whether or not anything was stored. */
@@ -40,6 +48,7 @@ public final class StorageMonitor {
 
   public void stored(String writer) {
     ended(writer);
+    soundAt = lastBegun;
     writes.incrementAndGet();
     lastFailure = null;
   }
@@ -84,13 +93,26 @@ public final class StorageMonitor {
     return writes.get();
   }
 
+  /**
+   * Whether a writer has waited for the timeout, and nothing has been written in that time. With
+   * many machines a write may queue for longer behind a disk that works. Giving up the lead would
+   * then only add an election in each of them.
+   *
+   * <p>It is asked for each message, so it looks at the writers only when one can be overdue.
+   */
   public boolean isStalled() {
     long now = clock.getAsLong();
+    if (now - soundAt <= timeout.toNanos()) {
+      return false;
+    }
+    long oldest = now;
     for (long since : waitingSince.values()) {
       if (now - since > timeout.toNanos()) {
         return true;
       }
+      oldest = since - oldest < 0 ? since : oldest;
     }
+    soundAt = oldest;
     return false;
   }
 

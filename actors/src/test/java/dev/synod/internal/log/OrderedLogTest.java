@@ -242,7 +242,10 @@ class OrderedLogTest extends LayerTest<OrderedLog.Input> {
             neighbour(),
             spawn(LogBudget.create(room)),
             (address, answer) -> neighbour().tell(new Answered(address, answer)),
-            () -> {}, () -> {}, () -> 0);
+            () -> {},
+            () -> {},
+            () -> 0,
+            bytes -> {});
     start(OrderedLog.create(A, TUNING, deliversOnDecide, neighbours));
   }
 
