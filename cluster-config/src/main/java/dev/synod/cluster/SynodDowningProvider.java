@@ -9,10 +9,13 @@ import java.util.concurrent.TimeUnit;
 import org.apache.pekko.actor.AbstractActor;
 import org.apache.pekko.actor.ActorSystem;
 import org.apache.pekko.actor.Props;
+import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.DispatcherSelector;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.cluster.Cluster;
 import org.apache.pekko.cluster.DowningProvider;
+import org.apache.pekko.cluster.UniqueAddress;
+import org.apache.pekko.remote.artery.ThisActorSystemQuarantinedEvent;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import scala.Option;
@@ -60,23 +63,33 @@ public final class SynodDowningProvider extends DowningProvider {
 
   /** Pekko Cluster starts before Synod, so this waits for it on a thread that may block. */
   private static final class Starter extends AbstractActor {
-    @Override
-    public void preStart() {
+    private final ActorRef<Evictor.Input> evictor;
+
+    Starter() {
       ActorSystem system = getContext().getSystem();
       Synod synod = Synod.get(system);
-      Adapter.spawn(
-          getContext(),
-          Evictor.create(
-              synod.leases(),
-              LeaseConfig.lease(system.settings().config()),
-              new PekkoCluster(Cluster.get(system), synod::voterAddresses)),
-          "evictor",
-          DispatcherSelector.fromConfig("synod.control-dispatcher"));
+      evictor =
+          Adapter.spawn(
+              getContext(),
+              Evictor.create(
+                  synod.leases(),
+                  LeaseConfig.lease(system.settings().config()),
+                  new PekkoCluster(Cluster.get(system), synod::voterAddresses)),
+              "evictor",
+              DispatcherSelector.fromConfig("synod.control-dispatcher"));
+      system.getEventStream().subscribe(getSelf(), ThisActorSystemQuarantinedEvent.class);
     }
 
     @Override
     public AbstractActor.Receive createReceive() {
-      return receiveBuilder().build();
+      return receiveBuilder()
+          .match(ThisActorSystemQuarantinedEvent.class, this::uponQuarantined)
+          .build();
+    }
+
+    private void uponQuarantined(ThisActorSystemQuarantinedEvent event) {
+      var by = UniqueAddress.apply(event.remoteAddress().address(), event.remoteAddress().uid());
+      evictor.tell(new Evictor.Quarantined(PekkoCluster.idOf(by)));
     }
   }
 }

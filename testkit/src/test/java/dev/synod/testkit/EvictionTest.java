@@ -157,6 +157,19 @@ class EvictionTest {
     assertOnlyDowned("x");
   }
 
+  @Test
+  void aQuarantineEndsOnlyAMemberThatCannotAskTheVotersAndOnlyIfAMemberImposedIt() {
+    pekko.quarantine("x", "a");
+    simulation.runFor(ofSeconds(1));
+    ALL.forEach(this::isolate);
+    simulation.runFor(ofSeconds(4));
+    pekko.quarantine("x", "a stranger");
+    pekko.quarantine("y", "a");
+    simulation.runFor(ofSeconds(1));
+
+    assertThat(pekko.downed).containsExactly("y");
+  }
+
   private void isolate(String member) {
     cluster.network.partition(List.of(member));
     ALL.stream().filter(other -> !other.equals(member)).forEach(other -> pekko.cut(member, other));

@@ -21,6 +21,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import org.apache.pekko.Done;
+import org.apache.pekko.actor.typed.ActorRef;
 
 /**
  * Stands in for Pekko Cluster around one {@link Evictor} in each process. Every member runs a shard
@@ -38,6 +39,7 @@ final class SimulatedPekkoCluster {
   final Set<String> runningShards = new TreeSet<>();
   private final SimulatedCluster cluster;
   private final Map<String, SimulatedNode.Running> members = new LinkedHashMap<>();
+  private final Map<String, ActorRef<Evictor.Input>> evictors = new HashMap<>();
   private final Set<Set<String>> cuts = new HashSet<>();
   private final Map<List<String>, Long> heardAt = new HashMap<>();
 
@@ -50,8 +52,12 @@ final class SimulatedPekkoCluster {
   /** Those who join first are the oldest. */
   void join(SimulatedNode.Running at) {
     members.put(at.name(), at);
-    at.home.spawn(
-        Evictor.create(at.node.leases(), TIMING, new View(at.name())), "evictor", Lane.DETECTOR);
+    evictors.put(
+        at.name(),
+        at.home.spawn(
+            Evictor.create(at.node.leases(), TIMING, new View(at.name())),
+            "evictor",
+            Lane.DETECTOR));
     LeaseOwner shard = at.node.leases().owner("shard of " + at.name(), TIMING, "", at.name());
     at.run(() -> runShard(at, shard));
   }
@@ -59,6 +65,10 @@ final class SimulatedPekkoCluster {
   /** Between members only: Synod's own messages still pass. */
   void cut(String one, String other) {
     cuts.add(Set.of(one, other));
+  }
+
+  void quarantine(String member, String by) {
+    members.get(member).run(() -> evictors.get(member).tell(new Evictor.Quarantined(by)));
   }
 
   void heal() {

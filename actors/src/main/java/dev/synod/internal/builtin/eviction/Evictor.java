@@ -52,6 +52,9 @@ public final class Evictor extends AbstractBehavior<Evictor.Input> {
 
   public sealed interface Input extends NoSerializationVerificationNeeded, DeadLetterSuppression {}
 
+  /** Artery's word that this member will never again be heard by that one. */
+  public record Quarantined(String by) implements Input {}
+
   private record Tick() implements Input {}
 
   private record Acquired() implements Input {}
@@ -70,7 +73,7 @@ public final class Evictor extends AbstractBehavior<Evictor.Input> {
   private long token = LeaseMachine.NO_TOKEN;
   private boolean acquiring;
   private boolean inspecting;
-  private boolean evicted;
+  private boolean leaving;
   private int calmTicksLeft;
   private List<Member> lastInspected = List.of();
 
@@ -102,6 +105,7 @@ public final class Evictor extends AbstractBehavior<Evictor.Input> {
   public Receive<Input> createReceive() {
     return newReceiveBuilder()
         .onMessage(Tick.class, tick -> uponTick())
+        .onMessage(Quarantined.class, this::uponQuarantined)
         .onMessage(Acquired.class, answered -> uponAcquired())
         .onMessage(Inspected.class, this::uponInspected)
         .onMessage(Released.class, released -> uponReleased())
@@ -110,7 +114,7 @@ public final class Evictor extends AbstractBehavior<Evictor.Input> {
   }
 
   private Behavior<Input> uponTick() {
-    if (evicted) {
+    if (leaving) {
       return this;
     }
     if (owner.token().isEmpty() && !acquiring) {
@@ -126,6 +130,16 @@ public final class Evictor extends AbstractBehavior<Evictor.Input> {
       inspect(members);
     }
     return this;
+  }
+
+  /**
+   * Pekko quarantines whom it removes, which may keep a member from the voters, and so from the
+   * news of its eviction. Artery repeats the word for as long as the member calls. One that does
+   * reach the voters leaves the matter to the log.
+   */
+  private Behavior<Input> uponQuarantined(Quarantined word) {
+    boolean byMember = cluster.members().stream().anyMatch(member -> member.id().equals(word.by()));
+    return byMember && owner.token().isEmpty() ? leave("quarantined by " + word.by()) : this;
   }
 
   private Behavior<Input> uponAcquired() {
@@ -156,7 +170,7 @@ public final class Evictor extends AbstractBehavior<Evictor.Input> {
       return this;
     }
     if (standings.evicted().contains(self)) {
-      return uponOwnEviction();
+      return leave("evicted");
     }
     downed.retainAll(inspected.asked());
     standings.gone().forEach(this::down);
@@ -226,9 +240,12 @@ public final class Evictor extends AbstractBehavior<Evictor.Input> {
   /**
    * Pekko lets a downed member's singleton go on after its lease is released, so that comes first.
    */
-  private Behavior<Input> uponOwnEviction() {
-    LOG.warn("This member is evicted. It stops its singletons and shards, and downs itself.");
-    evicted = true;
+  private Behavior<Input> leave(String reason) {
+    if (leaving) {
+      return this;
+    }
+    LOG.warn("This member is {}. It stops its singletons and shards, and downs itself.", reason);
+    leaving = true;
     getContext().pipeToSelf(leases.releaseAll(STOP_TIMEOUT), (done, failure) -> new Released());
     return this;
   }
