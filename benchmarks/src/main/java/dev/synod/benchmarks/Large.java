@@ -61,7 +61,18 @@ final class Large extends Benchmark {
     absent.forEach(cluster::kill);
 
     int size = mib;
-    leader.call(host -> host.synod().archive(shape).grow(size));
+    beside(
+        probe,
+        shape,
+        "Growth by commands",
+        unused -> {
+          leader.call(host -> host.synod().archive(shape).grow(size));
+          long grown = appliedSlots(leader, shape);
+          for (MemberJvm node : cluster.voters()) {
+            Cluster.await("the state to grow", () -> appliedSlots(node, shape) >= grown);
+          }
+          Cluster.each(cluster.voters(), host -> host.synod().archive(shape).collectYoung());
+        });
     long hash = leader.call(host -> host.synod().archive(shape).hash());
     long epoch = leader.call(host -> host.synod().epoch());
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.synod.testkit.Till.Deposit;
 import dev.synod.testkit.internal.runtime.Lane;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -45,6 +46,19 @@ class DriftTest {
 
     assertThat(story.running("c").home.actors()).anyMatch(path -> path.endsWith("/evidence"));
     assertThat(story.running("a").home.actors()).noneMatch(path -> path.endsWith("/evidence"));
+    assertThat(evidenceAt("a")).isEmpty();
+    assertThat(evidenceAt("c")).hasValue(1101L);
+    story.restart("c");
+    story.awaitReady("c");
+    assertThat(evidenceAt("c")).hasValue(1101L);
+    assertThat(story.failureOf(story.call("c", n -> n.evidence("other", Deployment.PATIENCE))))
+        .hasMessageContaining("does not run it");
+  }
+
+  private Optional<Long> evidenceAt(String name) {
+    return story
+        .await(story.call(name, node -> node.evidence(Deployment.MACHINE, Deployment.PATIENCE)))
+        .map(state -> ((Till.Drawer) state).balance);
   }
 
   @Test

@@ -13,6 +13,8 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What one group's actors last published of themselves. It serves status and readiness alone. */
@@ -37,6 +39,7 @@ final class GroupGauges implements ReplicaHost.Gauges {
   private volatile OptionalLong runningSince = OptionalLong.empty();
   private volatile Backlog backlog = new Backlog(0, 0);
   private volatile Optional<String> refusedInit = Optional.empty();
+  private volatile @Nullable Consumer<CompletableFuture<Optional<Object>>> evidenceReader;
   private volatile boolean recovered;
   private volatile boolean hasCaughtUp;
 
@@ -70,6 +73,16 @@ final class GroupGauges implements ReplicaHost.Gauges {
   /** The program may go on without the machine, and a rollout must not. */
   void refused(RuntimeException init) {
     refusedInit = Optional.of("This voter does not run it, as init threw. " + init.getMessage());
+  }
+
+  @Override
+  public void evidence(Consumer<CompletableFuture<Optional<Object>>> reader) {
+    evidenceReader = reader;
+  }
+
+  /** Absent where no replica of a user's machine has started. */
+  Optional<Consumer<CompletableFuture<Optional<Object>>>> evidenceReader() {
+    return Optional.ofNullable(evidenceReader);
   }
 
   void changed(Condition latest) {

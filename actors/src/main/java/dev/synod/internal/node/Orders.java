@@ -43,6 +43,12 @@ final class Orders {
 
   record Ruled(Ruling ruling) implements Input {}
 
+  /** Asks this node's replica for the state that it kept as evidence. */
+  record ReadEvidence(String machine, long deadline, CompletableFuture<Optional<Object>> result)
+      implements Input {}
+
+  private record Overdue(ReadEvidence read) implements Input {}
+
   private record Repeat(long request, int sent, int waits) implements Input {}
 
   /** For this many heartbeat intervals, a node that has just started waits to hear of a source. */
@@ -61,6 +67,9 @@ final class Orders {
           var orders = new Orders(timers, node);
           return Behaviors.receive(Input.class)
               .onMessage(Give.class, orders::uponGive)
+              .onMessage(ReadEvidence.class, orders::uponReadEvidence)
+              .onMessage(
+                  Overdue.class, overdue -> fail(overdue.read(), "its replica has not answered"))
               .onMessage(Repeat.class, orders::uponRepeat)
               .onMessage(Ruled.class, ruled -> orders.uponRuling(ruled.ruling()))
               .build();
@@ -75,6 +84,30 @@ final class Orders {
   private Behavior<Input> uponGive(Give give) {
     open.put(give.order().request(), give);
     return uponRepeat(new Repeat(give.order().request(), 0, 0));
+  }
+
+  private Behavior<Input> uponReadEvidence(ReadEvidence read) {
+    var reader =
+        node.groups().each().stream()
+            .filter(group -> group.name.equals(read.machine()))
+            .flatMap(group -> group.gauges.evidenceReader().stream())
+            .findAny();
+    if (reader.isEmpty()) {
+      return fail(read, "this node does not run it");
+    }
+
+    reader.get().accept(read.result());
+    timers.startSingleTimer(
+        new Overdue(read), Duration.ofNanos(Math.max(0, read.deadline() - node.peers().now())));
+    return Behaviors.same();
+  }
+
+  private static Behavior<Input> fail(ReadEvidence read, String why) {
+    read.result()
+        .completeExceptionally(
+            new NotAppliedException(
+                "Could not read the evidence of \"%s\": %s".formatted(read.machine(), why)));
+    return Behaviors.same();
   }
 
   private Behavior<Input> uponRepeat(Repeat repeat) {

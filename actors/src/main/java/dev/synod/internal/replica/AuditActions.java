@@ -11,8 +11,11 @@ interface AuditActions {
   /** Stores the present state apart, before anything changes it. */
   void keepEvidence();
 
-  /** Checks that the present state would read back, and reports it if not. */
-  void checkReadsBack();
+  /**
+   * Checks that the present state would read back, and reports it if not. Returns false if it must
+   * be put off.
+   */
+  boolean checkReadsBack();
 
   /** Has {@link Audit#uponTick} called once after this time, unless a call is due already. */
   void tickAfter(Duration delay);

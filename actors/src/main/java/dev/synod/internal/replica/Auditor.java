@@ -227,7 +227,12 @@ final class Auditor implements Audit {
       asked.clear();
     }
     if (maySnapshot() && readBacks.isDue(quiet)) {
-      readBacks.check(replica::checkReadsBack);
+      readBacks.check(
+          () -> {
+            if (!replica.checkReadsBack()) {
+              readBacks.noteChange();
+            }
+          });
     }
     boolean lastIsOver =
         state().reports().check() == 0

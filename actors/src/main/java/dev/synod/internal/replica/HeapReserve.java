@@ -1,6 +1,7 @@
 package dev.synod.internal.replica;
 
 import java.lang.ref.SoftReference;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,11 +16,22 @@ final class HeapReserve {
   private static final int BLOCKS = 256;
   private static final int BLOCK_BYTES = 64 << 10;
 
+  private final LongConsumer taken;
   private long handled;
   private @Nullable SoftReference<byte[][]> reserve;
 
+  HeapReserve() {
+    this(bytes -> {});
+  }
+
+  /** {@code taken} is told of the bytes too, and may throw as well. */
+  HeapReserve(LongConsumer taken) {
+    this.taken = taken;
+  }
+
   /** Notes that this many more bytes were written or read, and throws if the heap is full. */
   void check(long bytes) {
+    taken.accept(bytes);
     handled += bytes;
     if (reserve == null && handled > SMALL) {
       reserve = new SoftReference<>(new byte[BLOCKS][BLOCK_BYTES]);

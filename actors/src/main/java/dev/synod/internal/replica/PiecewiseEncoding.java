@@ -6,6 +6,7 @@ import dev.synod.internal.protocol.Payload;
 import dev.synod.machine.StreamingStateMachine;
 import java.util.Iterator;
 import java.util.Objects;
+import java.util.function.LongConsumer;
 import org.apache.pekko.util.ByteString;
 import org.apache.pekko.util.ByteStringBuilder;
 import org.jspecify.annotations.Nullable;
@@ -21,11 +22,13 @@ final class PiecewiseEncoding<S, P> implements StateEncoding {
   private final S state;
   private final Codec codec;
   private final Iterator<P> pieces;
-  private final HeapReserve reserve = new HeapReserve();
+  private final HeapReserve reserve;
   private final Dilution dilution = new Dilution();
   private S rebuilt;
 
-  PiecewiseEncoding(StreamingStateMachine<S, ?, ?, P> machine, S state, Codec codec) {
+  PiecewiseEncoding(
+      StreamingStateMachine<S, ?, ?, P> machine, S state, Codec codec, LongConsumer taken) {
+    reserve = new HeapReserve(taken);
     this.machine = machine;
     this.state = state;
     this.codec = codec;

@@ -6,10 +6,12 @@ import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Payload;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.internal.snapshot.SnapshotKeeper;
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.zip.CRC32C;
 import org.apache.pekko.actor.typed.ActorRef;
+import org.apache.pekko.serialization.Serialization;
 import org.apache.pekko.util.ByteString;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Restorer {
   private final Codec codec;
+  private final Serialization serialization;
+  private final CopyShare share;
   private final RunningMachine<?, ?, ?> machine;
   private final Applier applier;
   private final ActorRef<SnapshotKeeper.Input> keeper;
@@ -28,12 +32,15 @@ final class Restorer {
 
   /** {@code replica} runs a step on the replica's thread. */
   Restorer(
-      Codec codec,
+      ReplicaHost host,
+      Serialization serialization,
       RunningMachine<?, ?, ?> machine,
       Applier applier,
       ActorRef<SnapshotKeeper.Input> keeper,
       Executor replica) {
-    this.codec = codec;
+    codec = host.codec();
+    this.serialization = serialization;
+    share = new CopyShare(host, () -> replica.execute(this::beginInTurn));
     this.machine = machine;
     this.applier = applier;
     this.keeper = keeper;
@@ -54,12 +61,27 @@ final class Restorer {
   void restore(Snapshot snapshot, BiConsumer<Snapshot, AuditState> done) {
     // The heap may not hold both the old state and the new.
     machine.reset();
+    share.end();
     if (snapshot.slot() == 0) {
       restoring = null;
       applier.restore(blank);
       done.accept(snapshot, AuditState.INITIAL);
     } else {
       restoring = new Restoring(snapshot, done);
+      beginInTurn();
+    }
+  }
+
+  /** The replica has stopped. */
+  void close() {
+    share.end();
+  }
+
+  /** Unless it is in pieces, a state's bytes are held whole while it is read. */
+  private void beginInTurn() {
+    Snapshot snapshot = Objects.requireNonNull(restoring).snapshot;
+    boolean streamed = snapshot.summary().filter(Snapshot.Summary::streamed).isPresent();
+    if (share.begin(streamed ? 0 : snapshot.size())) {
       restoring.add(snapshot.image().bytes());
     }
   }
@@ -99,6 +121,7 @@ final class Restorer {
       }
       frames.add(bytes);
       if (last) {
+        share.end();
         restoring = null;
         done.accept(snapshot, audit);
       }
@@ -127,7 +150,7 @@ final class Restorer {
         applier.restore(image);
         audit = image.audit().orElse(audit);
         if (snapshot.summary().isEmpty()) {
-          machine.restore(image.state());
+          machine.restore(image.state(), serialization);
         }
       } else if (payload.manifest().equals(Snapshotter.ALIASES)) {
         machine.restoreAliases(Aliases.from(payload.bytes()));
@@ -138,7 +161,7 @@ final class Restorer {
         machine.restorePiece(payload);
         dilution.add(payload.bytes().size());
       } else {
-        machine.restore(payload);
+        machine.restore(payload, serialization);
       }
     }
   }

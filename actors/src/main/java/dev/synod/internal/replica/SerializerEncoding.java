@@ -3,6 +3,7 @@ package dev.synod.internal.replica;
 import dev.synod.internal.digest.Aliases;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Payload;
+import java.util.function.LongConsumer;
 import org.apache.pekko.util.ByteString;
 import org.jspecify.annotations.Nullable;
 
@@ -15,10 +16,12 @@ final class SerializerEncoding implements StateEncoding {
   private Payload payload;
   private ByteString rest;
 
-  SerializerEncoding(Object state, Codec codec) {
+  SerializerEncoding(Object state, Codec codec, LongConsumer taken) {
     this.state = state;
     this.codec = codec;
     payload = codec.encode(state);
+    // The bytes, and the copy that is to come.
+    taken.accept(2L * payload.bytes().size());
     rest = Frames.of(payload);
   }
 

@@ -15,6 +15,7 @@ import java.util.Iterator;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.zip.CRC32C;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.serialization.Serialization;
@@ -39,7 +40,9 @@ final class Snapshotter {
   private final Serialization serialization;
   private final ActorRef<SnapshotKeeper.Input> keeper;
   private final Executor replica;
+  private final CopyShare share;
   private @Nullable Taking taking;
+  private @Nullable Runnable postponed;
 
   /** {@code replica} runs a step on the replica's thread. */
   Snapshotter(
@@ -55,29 +58,76 @@ final class Snapshotter {
     this.serialization = serialization;
     this.keeper = keeper;
     this.replica = replica;
+    share = new CopyShare(host, () -> replica.execute(this::uponRoom));
   }
 
   boolean isBusy() {
     return taking != null;
   }
 
-  /** Says why the present state would not read back, if it would not. It stores nothing. */
-  Optional<String> checkReadsBack() {
+  /**
+   * Tells {@code done} why the present state would not read back, if it would not. It stores
+   * nothing. Returns false, and tells nothing, if other machines have the room.
+   */
+  boolean checkReadsBack(Consumer<Optional<String>> done) {
+    Optional<String> problem = Optional.empty();
     try {
-      StateEncoding encoding = machine.encode(serialization);
-      encoding.skipToEnd();
-      encoding.readBack();
-      return Optional.empty();
+      if (share.begin()) {
+        StateEncoding encoding = machine.encode(serialization, share::add);
+        encoding.skipToEnd();
+        encoding.readBack();
+      }
     } catch (Throwable e) {
-      return Optional.of(explain(e));
+      problem = Optional.of(explain(e));
     }
+    share.end();
+    if (!share.wasRefused()) {
+      done.accept(problem);
+    }
+    return !share.wasRefused();
   }
 
   /** {@code done} is told, now or in a later step, why there is no snapshot if there is none. */
   void take(
       long slot, Configuration configuration, AuditState audit, Consumer<Optional<String>> done) {
-    taking = new Taking(slot, configuration, audit, done);
+    taking = new Taking(slot, configuration, audit, done, bytes -> {});
     taking.step();
+  }
+
+  /**
+   * As {@link #take}, unless other machines have the room. Then the replica goes on, and {@code
+   * again} runs on its thread when it is worth another try.
+   */
+  void takeInTurn(
+      long slot,
+      Configuration configuration,
+      AuditState audit,
+      Consumer<Optional<String>> done,
+      Runnable again) {
+    postponed = again;
+    if (share.begin()) {
+      Consumer<Optional<String>> ended =
+          problem -> {
+            share.end();
+            if (!share.wasRefused()) {
+              postponed = null;
+              done.accept(problem);
+            }
+          };
+      taking = new Taking(slot, configuration, audit, ended, share::add);
+      taking.step();
+    }
+  }
+
+  /** The replica has stopped. */
+  void close() {
+    share.end();
+  }
+
+  private void uponRoom() {
+    if (postponed != null && taking == null) {
+      postponed.run();
+    }
   }
 
   private static String explain(Throwable failure) {
@@ -102,13 +152,19 @@ final class Snapshotter {
     private final Configuration configuration;
     private final AuditState audit;
     private final Consumer<Optional<String>> done;
+    private final LongConsumer taken;
     private final SnapshotWriter writer;
     private final CRC32C checksum = new CRC32C();
     private @Nullable StateEncoding encoding;
     private Iterator<Encoded> effects = Collections.emptyIterator();
 
     Taking(
-        long slot, Configuration configuration, AuditState audit, Consumer<Optional<String>> done) {
+        long slot,
+        Configuration configuration,
+        AuditState audit,
+        Consumer<Optional<String>> done,
+        LongConsumer taken) {
+      this.taken = taken;
       this.slot = slot;
       this.configuration = configuration;
       this.audit = audit;
@@ -143,7 +199,7 @@ final class Snapshotter {
     /** Returns whether the snapshot is committed. */
     private boolean writeSome() {
       if (encoding == null) {
-        encoding = machine.encode(serialization);
+        encoding = machine.encode(serialization, taken);
         Effects.Captured captured = machine.effects().capture();
         effects = captured.parts().iterator();
         Payload image = host.codec().encode(applier.image(STATE_FOLLOWS, audit, captured.image()));

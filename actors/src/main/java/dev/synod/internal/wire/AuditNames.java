@@ -4,6 +4,7 @@ import static java.util.Map.entry;
 
 import dev.synod.internal.audit.AuditRecord;
 import dev.synod.internal.audit.Ruling;
+import dev.synod.internal.replica.ForgetSessions;
 import java.util.Map;
 
 /** The part of the {@link Catalog} for what replicas tell each other. */
@@ -18,6 +19,7 @@ final class AuditNames {
               entry("ask-snapshot", AuditRecord.AskSnapshot.class),
               entry("stuck", AuditRecord.Stuck.class),
               entry("passed", AuditRecord.Passed.class),
+              entry("forget-sessions", ForgetSessions.class),
               entry("skip", AuditRecord.Skip.class),
               entry("repair", AuditRecord.Repair.class)),
           Map.of("ruling", Ruling.class));

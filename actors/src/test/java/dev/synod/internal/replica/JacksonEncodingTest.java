@@ -9,11 +9,14 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.pekko.serialization.SerializationExtension;
 import org.apache.pekko.util.ByteString;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -51,6 +54,9 @@ class JacksonEncodingTest {
       assertThat(encoding.readBack().digest()).isEqualTo(PEKKO.codec.digest(state));
       assertThat(payloads).hasSize(1);
       assertThat(PEKKO.codec.decode(payloads.get(0)).equals(state)).isTrue();
+      assertThat(readLarge(payloads.get(0), state).map(state::equals))
+          .isEqualTo(Optional.of(true).filter(read -> lines == 5000));
+      assertThat(readLarge(payloads.get(0), new Jobs(List.of(), Map.of()))).isEmpty();
     }
   }
 
@@ -63,6 +69,19 @@ class JacksonEncodingTest {
     assertRefused(new Jobs(lines(lines), sorted), "byName");
   }
 
+  @Test
+  void whatTheSerializerHasCompressedIsLeftToIt() {
+    var random = new Random(1);
+    var state = new InJson(random.longs(300_000).mapToObj(Long::toString).toList());
+    Payload compressed = PEKKO.codec.encode(state);
+    assertThat(compressed.bytes().size()).isGreaterThan(2 << 20);
+    assertThat(readLarge(compressed, state).isEmpty()).isTrue();
+  }
+
+  private static Optional<Object> readLarge(Payload stored, Object like) {
+    return JacksonEncoding.readLarge(stored, like, SerializationExtension.get(PEKKO.kit.system()));
+  }
+
   private static void assertRefused(Object state, String place) {
     StateEncoding encoding = encode(state);
     encoding.skipToEnd();
@@ -72,7 +91,8 @@ class JacksonEncodingTest {
   }
 
   private static StateEncoding encode(Object state) {
-    return JacksonEncoding.of(state, PEKKO.codec, SerializationExtension.get(PEKKO.kit.system()))
+    return JacksonEncoding.of(
+            state, PEKKO.codec, SerializationExtension.get(PEKKO.kit.system()), bytes -> {})
         .orElseThrow();
   }
 

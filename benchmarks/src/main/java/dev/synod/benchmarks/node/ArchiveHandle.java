@@ -3,6 +3,7 @@ package dev.synod.benchmarks.node;
 import dev.synod.cluster.Synod;
 import dev.synod.machine.MachineRef;
 import dev.synod.status.GroupStatus;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -12,6 +13,11 @@ import org.apache.pekko.Done;
 public final class ArchiveHandle {
   private static final String NAME = "archive";
   private static final Duration TIMEOUT = Duration.ofMinutes(4);
+
+  private static final long MOST_CHUNKS = Runtime.getRuntime().maxMemory() >> 15;
+
+  @SuppressWarnings("UnusedVariable") // Or the compiler may leave the allocation out.
+  private byte[] garbage = {};
 
   private final Synod synod;
   private final Archive.Shape shape;
@@ -25,6 +31,15 @@ public final class ArchiveHandle {
 
   public Done grow(int mib) {
     return repeat(mib, shape);
+  }
+
+  /** Allocates until the next collection, which moves what the last commands have added. */
+  public Done collectYoung() {
+    var canary = new WeakReference<>(new Object());
+    for (int chunk = 0; chunk < MOST_CHUNKS && !canary.refersTo(null); chunk++) {
+      garbage = new byte[32 << 10];
+    }
+    return Done.done();
   }
 
   public Done lengthenLog(int mib) {
