@@ -153,6 +153,15 @@ public final class Synod implements Extension {
   }
 
   /**
+   * The state that this voter's replica last gave up for another's, if it ever has. It is built
+   * anew from the disk, and takes as much heap as a state does.
+   */
+  public <S> CompletionStage<Optional<S>> evidence(
+      Class<S> type, String machine, Duration timeout) {
+    return node.evidence(machine, timeout).thenApply(state -> state.map(type::cast));
+  }
+
+  /**
    * Present while this node holds the lease of this name. Each new holder's token is larger, so a
    * store that refuses smaller ones than it has seen is safe from a holder that was paused.
    */

@@ -20,6 +20,8 @@ public final class CallMemory {
   /** It has a setting of its own. */
   public final EventMemory events;
 
+  public final Budget sessions;
+  public final CopyRoom copies;
   final Budget pendingCalls;
   final ReplyCredit largeReplies;
 
@@ -37,6 +39,8 @@ public final class CallMemory {
     sessionReplies = new ReplyCache(Math.max(bytes / 2, tuning.maxReplyBytes()), patience, clock);
     requestReplies = new ReplyCache(bytes / 4, patience, clock);
     requestIds = new Budget(bytes / 4);
+    sessions = new Budget(bytes / 4);
+    copies = new CopyRoom(bytes / 8);
     events = new EventMemory(tuning.eventMemoryBytes());
     pendingCalls = new Budget(Math.max(bytes / 2, oneMachine + oneMachine / 2));
     largeReplies = new ReplyCredit(bytes / 4);

@@ -170,6 +170,16 @@ public final class Node {
     return give(machine, order, "take the state of voter " + source + " for", timeout);
   }
 
+  public CompletionStage<Optional<Object>> evidence(String machine, Duration timeout) {
+
+    return requests.start(
+        result ->
+            router.orders.accept(
+                new Orders.ReadEvidence(
+                    machine, MachineClient.deadline(peers::now, timeout), result)),
+        () -> new NotAppliedException(STOPPED));
+  }
+
   private CompletionStage<Done> give(
       String machine, AuditRecord.Order order, String what, Duration timeout) {
     return requests.start(

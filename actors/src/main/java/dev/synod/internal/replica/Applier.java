@@ -28,6 +28,7 @@ final class Applier {
   private final Responder responder;
   private final RequestTable requests;
   private final Alarm alarm;
+  private final SessionShare sessionShare;
   private RequestExpiry expiry;
   private ClientSessions sessions = new ClientSessions(0, List.of());
   private Batch.Limits limits = new Batch.Limits(1, 1);
@@ -41,6 +42,7 @@ final class Applier {
     this.host = host;
     this.machine = machine;
     responder = new Responder(host);
+    sessionShare = new SessionShare(host);
     requests = new RequestTable(host.calls().memory().requestReplies);
     expiry = new RequestExpiry(host, requests);
     alarm =
@@ -88,6 +90,7 @@ final class Applier {
         limits = batch.limits();
         requests.limitTo(limits.requestIds());
         Session session = sessions.open(batch.caller(), limits.sessions());
+        sessionShare.uponOpened(sessions.size());
         listener.ifPresent(replyTo -> answerAgain(replyTo, batch.id(), session));
         continue;
       }
@@ -112,7 +115,16 @@ final class Applier {
       requests.apply(control);
       expiry.heard(control);
       requestsTouched = true;
+    } else if (record instanceof ForgetSessions forget) {
+      sessions.keepLatest(forget.kept());
+      sessionShare.hold(sessions.size());
+      responder.keepListeners(caller -> sessions.find(caller) != null);
     }
+  }
+
+  /** The replica has stopped, and gives back its share of the node's memory. */
+  void close() {
+    sessionShare.hold(0);
   }
 
   private Outcome applyOnce(Command command) {
@@ -166,6 +178,7 @@ final class Applier {
     machine.restoreThrown(image.thrown());
     limits = image.limits();
     sessions = new ClientSessions(image.sessionsOpened(), image.sessions());
+    sessionShare.hold(sessions.size());
     responder.forgetOutcomes();
     machine.effects().restore(image.effects().orElse(MachineImage.EffectsImage.NONE));
     requests.restore(image);

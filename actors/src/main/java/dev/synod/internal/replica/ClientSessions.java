@@ -39,10 +39,18 @@ final class ClientSessions {
   Session open(long caller, int limit) {
     Session session = byCaller.computeIfAbsent(caller, unused -> new Session(++opened, 0));
     touch(caller, session);
+    keepLatest(limit);
+    return session;
+  }
+
+  void keepLatest(int limit) {
     for (var oldest = byCaller.values().iterator(); byCaller.size() > limit; oldest.remove()) {
       oldest.next();
     }
-    return session;
+  }
+
+  int size() {
+    return byCaller.size();
   }
 
   void applied(Batch batch, Session session) {

@@ -107,10 +107,17 @@ public final class Replica {
             log::tell,
             (delay, step) -> timers.startSingleTimer(Resume.class, new Resume(step), delay));
     snapshotter = snapshotter(keeper);
-    restorer = new Restorer(host.codec(), machine, applier, keeper, later());
+    restorer =
+        new Restorer(
+            host,
+            SerializationExtension.get(context.getSystem()),
+            machine,
+            applier,
+            keeper,
+            later());
     audit =
         audited
-            .<Audit>map(node -> new Auditor(host, node, machine, new Actions(node)))
+            .<Audit>map(node -> new Auditor(host, node, machine, new Actions(node, hosted)))
             .orElse(Audit.NONE);
     host.gauges().problem(Optional.empty());
   }
@@ -153,7 +160,8 @@ public final class Replica {
     if (snapshotWanted && audit.maySnapshot()) {
       snapshotWanted = false;
       audit.uponSnapshot();
-      snapshotter.take(applied, configuration, audit.state(), this::uponTaken);
+      snapshotter.takeInTurn(
+          applied, configuration, audit.state(), this::uponTaken, () -> snapshotWanted = true);
       return true;
     }
     Object next = waiting.poll();
@@ -174,6 +182,9 @@ public final class Replica {
   }
 
   private Behavior<Object> withdraw() {
+    snapshotter.close();
+    restorer.close();
+    applier.close();
     machine.effects().events().close();
     applier.release();
     return Behaviors.ignore();
@@ -312,10 +323,10 @@ public final class Replica {
   }
 
   private final class Actions implements AuditActions {
-    private final AuditHost node;
+    private final Evidence kept;
 
-    Actions(AuditHost node) {
-      this.node = node;
+    Actions(AuditHost node, HostedMachine<?, ?, ?> hosted) {
+      kept = new Evidence(context, host, node.evidence(), hosted.machine(), later());
     }
 
     @Override
@@ -326,18 +337,15 @@ public final class Replica {
     @Override
     public void keepEvidence() {
       if (evidence == null) {
-        evidence = snapshotter(Evidence.spawnKeeper(context, node.evidence(), configuration));
+        evidence = snapshotter(kept.keeper());
       }
       evidence.take(
-          attempted,
-          configuration,
-          audit.state(),
-          failure -> Evidence.report(host.group(), attempted, node.evidence(), failure));
+          attempted, configuration, audit.state(), failure -> kept.report(attempted, failure));
     }
 
     @Override
-    public void checkReadsBack() {
-      showSnapshotProblem(snapshotter.checkReadsBack());
+    public boolean checkReadsBack() {
+      return snapshotter.checkReadsBack(Replica.this::showSnapshotProblem);
     }
 
     @Override

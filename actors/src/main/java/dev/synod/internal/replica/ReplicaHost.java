@@ -10,6 +10,7 @@ import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.timers.Alarm;
 import dev.synod.paxos.ProcessId;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -42,6 +43,9 @@ public record ReplicaHost(
     default void stopped(String reason) {
       problem(Optional.of("The replica has stopped. " + reason));
     }
+
+    /** How any thread asks for the state that was kept as evidence. It may get no answer. */
+    default void evidence(Consumer<CompletableFuture<Optional<Object>>> reader) {}
 
     /** Whether the user's code has the thread. */
     default void running(boolean usersCode) {}

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -54,6 +55,11 @@ final class Responder {
     listeners.put(
         batch.caller(),
         new Listener(replyTo, old == null ? through : Math.max(through, old.throughSequence())));
+  }
+
+  /** Any other caller listens anew when it repeats its batch. */
+  void keepListeners(Predicate<Long> callers) {
+    listeners.keySet().removeIf(callers.negate());
   }
 
   /** The address that waits for this batch, if any does. */

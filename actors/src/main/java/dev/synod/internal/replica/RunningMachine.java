@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import org.apache.pekko.serialization.Serialization;
 import org.jspecify.annotations.Nullable;
@@ -84,12 +85,10 @@ final class RunningMachine<S, C, R> {
     return codeVersion;
   }
 
-
   Class<?> codeClass() {
     return hosted.machine().getClass();
   }
 
-  
   Effects effects() {
     return effects;
   }
@@ -199,7 +198,7 @@ final class RunningMachine<S, C, R> {
     return finding(
         () ->
             streams()
-                ? new PiecewiseEncoding<>(streaming(), state, codec).digest()
+                ? new PiecewiseEncoding<>(streaming(), state, codec, bytes -> {}).digest()
                 : codec.digest(state));
   }
 
@@ -275,11 +274,11 @@ final class RunningMachine<S, C, R> {
   }
 
   /** No command may be applied while the result is in use. */
-  StateEncoding encode(Serialization serialization) {
+  StateEncoding encode(Serialization serialization, LongConsumer taken) {
     return streams()
-        ? new PiecewiseEncoding<>(streaming(), state, codec)
-        : JacksonEncoding.of(state, codec, serialization)
-            .orElseGet(() -> new SerializerEncoding(state, codec));
+        ? new PiecewiseEncoding<>(streaming(), state, codec, taken)
+        : JacksonEncoding.of(state, codec, serialization, taken)
+            .orElseGet(() -> new SerializerEncoding(state, codec, taken));
   }
 
   void reset() {
@@ -291,8 +290,11 @@ final class RunningMachine<S, C, R> {
     state = hosted.machine().emptyState();
   }
 
-  void restore(Payload whole) {
-    state = (S) codec.decode(whole);
+  void restore(Payload whole, Serialization serialization) {
+    state =
+        (S)
+            JacksonEncoding.readLarge(whole, state, serialization)
+                .orElseGet(() -> codec.decode(whole));
   }
 
   void restoreAliases(Aliases aliases) {
