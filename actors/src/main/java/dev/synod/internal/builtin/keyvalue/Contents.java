@@ -2,7 +2,6 @@ package dev.synod.internal.builtin.keyvalue;
 
 import java.util.ArrayDeque;
 import java.util.Comparator;
-import java.util.List;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Queue;
@@ -16,15 +15,16 @@ import org.jspecify.annotations.Nullable;
  * full, since the copy that is read back sums up its own checksum.
  */
 final class Contents {
-  private static final Comparator<Item> SOONEST_FIRST =
-      Comparator.comparingLong(Item::expiresAt).thenComparingLong(Item::revision);
+  private static final Comparator<PackedItem> SOONEST_FIRST =
+      Comparator.<PackedItem>comparingLong(item -> item.expiresAt)
+          .thenComparingLong(item -> item.revision);
 
-  private final transient NavigableMap<String, Item> byKey = new TreeMap<>();
-  private final transient NavigableMap<Long, Item> byRevision = new TreeMap<>();
-  private final transient NavigableSet<Item> byExpiry = new TreeSet<>(SOONEST_FIRST);
+  private final transient NavigableMap<String, PackedItem> byKey = new TreeMap<>();
+  private final transient NavigableMap<Long, PackedItem> byRevision = new TreeMap<>();
+  private final transient NavigableSet<PackedItem> byExpiry = new TreeSet<>(SOONEST_FIRST);
 
   /** Indexed on first use, which spares that work for the copy that only checks a snapshot. */
-  private final transient Queue<List<Item>> restored = new ArrayDeque<>();
+  private final transient Queue<byte[]> restored = new ArrayDeque<>();
 
   private long keys;
   private long bytes;
@@ -42,74 +42,80 @@ final class Contents {
     return checksum;
   }
 
-  @Nullable Item get(String key) {
+  @Nullable PackedItem get(String key) {
     indexRestored();
     return byKey.get(key);
   }
 
   /** The keys that begin with a prefix are neighbours, so no upper bound need be computed. */
-  Iterable<Item> from(String prefix, String after) {
+  Iterable<PackedItem> from(String prefix, String after) {
     indexRestored();
     return (after.compareTo(prefix) < 0 ? byKey.tailMap(prefix, true) : byKey.tailMap(after, false))
         .values();
   }
 
-  NavigableMap<Long, Item> byRevision() {
+  NavigableMap<Long, PackedItem> byRevision() {
     indexRestored();
     return byRevision;
   }
 
   /** The items that have a time to live, soonest first. */
-  NavigableSet<Item> expiring() {
+  NavigableSet<PackedItem> expiring() {
     indexRestored();
     return byExpiry;
   }
 
   /** Returns the item that it replaces. */
-  @Nullable Item put(Item item) {
+  @Nullable PackedItem put(PackedItem item) {
     indexRestored();
-    count(item, 1);
+    count(item.bytes, 0, 1);
     return unindex(index(item));
   }
 
-  @Nullable Item remove(String key) {
+  @Nullable PackedItem remove(String key) {
     indexRestored();
     return unindex(byKey.remove(key));
   }
 
-  void restore(List<Item> items) {
-    items.forEach(item -> count(item, 1));
-    restored.add(items);
+  /** Takes packed items, one after another. */
+  void restore(byte[] run) {
+    for (int at = 0; at < run.length; at += PackedItem.lengthAt(run, at)) {
+      count(run, at, 1);
+    }
+    restored.add(run);
   }
 
   private void indexRestored() {
     while (!restored.isEmpty()) {
-      restored.remove().forEach(this::index);
+      byte[] run = restored.remove();
+      for (int at = 0; at < run.length; at += PackedItem.lengthAt(run, at)) {
+        index(PackedItem.at(run, at));
+      }
     }
   }
 
-  private @Nullable Item index(Item item) {
-    byRevision.put(item.revision(), item);
-    if (item.expiresAt() != Item.NEVER) {
+  private @Nullable PackedItem index(PackedItem item) {
+    byRevision.put(item.revision, item);
+    if (item.expiresAt != Item.NEVER) {
       byExpiry.add(item);
     }
-    return byKey.put(item.key(), item);
+    return byKey.put(item.key, item);
   }
 
-  private @Nullable Item unindex(@Nullable Item old) {
+  private @Nullable PackedItem unindex(@Nullable PackedItem old) {
     if (old != null) {
-      count(old, -1);
-      byRevision.remove(old.revision());
-      if (old.expiresAt() != Item.NEVER) {
+      count(old.bytes, 0, -1);
+      byRevision.remove(old.revision);
+      if (old.expiresAt != Item.NEVER) {
         byExpiry.remove(old);
       }
     }
     return old;
   }
 
-  private void count(Item item, int sign) {
+  private void count(byte[] run, int at, int sign) {
     keys += sign;
-    bytes += (long) sign * item.weight();
-    checksum += sign * item.checksum();
+    bytes += (long) sign * PackedItem.weightAt(run, at);
+    checksum += sign * PackedItem.checksumAt(run, at);
   }
 }

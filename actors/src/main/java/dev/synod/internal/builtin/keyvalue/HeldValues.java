@@ -1,6 +1,5 @@
 package dev.synod.internal.builtin.keyvalue;
 
-import dev.synod.internal.builtin.keyvalue.StorePiece.Replaced;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.NavigableMap;
@@ -13,6 +12,9 @@ import java.util.TreeMap;
  * it is replaced, so a store that nobody holds keeps nothing.
  */
 final class HeldValues {
+  /** An item that the change at revision {@code at} replaced or deleted. */
+  record Replaced(PackedItem item, long at) {}
+
   private final long maxBytes;
   private final transient Queue<Replaced> oldestFirst = new ArrayDeque<>();
   private final transient NavigableMap<Long, Replaced> byRevision = new TreeMap<>();
@@ -37,7 +39,7 @@ final class HeldValues {
   }
 
   long checksum() {
-    return Item.mix(Item.mix(checksum, from), through);
+    return PackedItem.mix(PackedItem.mix(checksum, from), through);
   }
 
   boolean isEmpty() {
@@ -56,13 +58,13 @@ final class HeldValues {
     through = revision;
   }
 
-  boolean wants(Item item) {
-    return item.revision() <= through;
+  boolean wants(PackedItem item) {
+    return item.revision <= through;
   }
 
   void keep(Replaced replaced) {
     oldestFirst.add(replaced);
-    byRevision.put(replaced.item().revision(), replaced);
+    byRevision.put(replaced.item().revision, replaced);
     count(replaced, 1);
     while (bytes > maxBytes) {
       forgetOldest();
@@ -82,13 +84,14 @@ final class HeldValues {
 
   private void forgetOldest() {
     Replaced oldest = oldestFirst.remove();
-    byRevision.remove(oldest.item().revision());
+    byRevision.remove(oldest.item().revision);
     count(oldest, -1);
     from = oldest.at();
   }
 
   private void count(Replaced replaced, int sign) {
     bytes += (long) sign * replaced.item().weight();
-    checksum += sign * Item.mix(replaced.item().checksum(), replaced.at());
+    checksum +=
+        sign * PackedItem.mix(PackedItem.checksumAt(replaced.item().bytes, 0), replaced.at());
   }
 }

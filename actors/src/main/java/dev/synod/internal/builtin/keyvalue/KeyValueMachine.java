@@ -71,8 +71,8 @@ public final class KeyValueMachine
   @Override
   public StoreReply query(StoreState store, StoreCommand query) {
     if (query instanceof StoreCommand.Get get) {
-      Item item = store.contents.get(get.key());
-      return new StoreReply.Page(item == null ? List.of() : List.of(item), false);
+      PackedItem item = store.contents.get(get.key());
+      return new StoreReply.Page(item == null ? List.of() : List.of(item.unpack()), false);
     } else if (query instanceof StoreCommand.ReadKeys keys) {
       return store.read(keys);
     } else if (query instanceof StoreCommand.ReadHeld held) {
@@ -114,12 +114,12 @@ public final class KeyValueMachine
     long now = context.now().toEpochMilli();
     var changes = new Changes(store, context);
     int expired = 0;
-    for (Item item : store.contents.expiring()) {
-      if (item.expiresAt() > now || expired++ == EXPIRED_AT_ONCE) {
-        expireAt(item.expiresAt(), context);
+    for (PackedItem item : store.contents.expiring()) {
+      if (item.expiresAt > now || expired++ == EXPIRED_AT_ONCE) {
+        expireAt(item.expiresAt, context);
         break;
       }
-      changes.add(new Update(item.key(), Optional.empty(), 0));
+      changes.add(new Update(item.key, Optional.empty(), 0));
     }
     changes.commit();
   }
@@ -140,7 +140,7 @@ public final class KeyValueMachine
 
   /** The changes of one command. The context may throw, so the store is changed last of all. */
   private static final class Changes {
-    private record Change(String key, @Nullable Item item, long revision) {}
+    private record Change(Update update, @Nullable PackedItem item, long revision) {}
 
     private final StoreState store;
     private final MachineContext<StoreCommand> context;
@@ -155,18 +155,19 @@ public final class KeyValueMachine
     }
 
     void add(Update update) {
-      Item old = store.contents.get(update.key());
+      PackedItem old = store.contents.get(update.key());
       long revision = context.lastOffset() + changes.size() + 1;
       if (old != null) {
         growth -= old.weight();
         replacesHeld |= store.held.wants(old);
       }
       if (update.value().isPresent()) {
-        var item = new Item(update.key(), update.value().get(), revision, expiryOf(update));
+        var item =
+            PackedItem.of(new Item(update.key(), update.value().get(), revision, expiryOf(update)));
         growth += item.weight();
-        changes.add(new Change(update.key(), item, revision));
+        changes.add(new Change(update, item, revision));
       } else if (old != null) {
-        changes.add(new Change(update.key(), null, revision));
+        changes.add(new Change(update, null, revision));
       }
     }
 
@@ -183,22 +184,22 @@ public final class KeyValueMachine
     /** Returns how many keys have changed. */
     int commit() {
       for (int index = 0; index < changes.size(); index++) {
-        Change change = changes.get(index);
-        Optional<StoredValue> value = Optional.ofNullable(change.item()).map(Item::value);
-        context.emit(new Changed(change.key(), value, index == changes.size() - 1));
+        Update update = changes.get(index).update();
+        context.emit(new Changed(update.key(), update.value(), index == changes.size() - 1));
       }
-      NavigableSet<Item> expiring = store.contents.expiring();
-      if (soonestExpiry < (expiring.isEmpty() ? Long.MAX_VALUE : expiring.first().expiresAt())) {
+      NavigableSet<PackedItem> expiring = store.contents.expiring();
+      if (soonestExpiry < (expiring.isEmpty() ? Long.MAX_VALUE : expiring.first().expiresAt)) {
         expireAt(soonestExpiry, context);
       }
       if (replacesHeld && store.held.isEmpty()) {
         forgetLater(context);
       }
       for (Change change : changes) {
-        Item item = change.item();
-        Item old = item == null ? store.contents.remove(change.key()) : store.contents.put(item);
+        PackedItem item = change.item();
+        PackedItem old =
+            item == null ? store.contents.remove(change.update().key()) : store.contents.put(item);
         if (old != null && store.held.wants(old)) {
-          store.held.keep(new StorePiece.Replaced(old, change.revision()));
+          store.held.keep(new HeldValues.Replaced(old, change.revision()));
         }
       }
       return changes.size();

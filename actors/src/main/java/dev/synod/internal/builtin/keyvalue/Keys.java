@@ -35,7 +35,7 @@ public final class Keys {
         : Optional.empty();
   }
 
-  static int utf8Length(String text) {
+  private static int utf8Length(String text) {
     int bytes = text.length();
     for (int at = 0; at < text.length(); at++) {
       char unit = text.charAt(at);

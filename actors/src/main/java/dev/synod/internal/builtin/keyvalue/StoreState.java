@@ -1,12 +1,14 @@
 package dev.synod.internal.builtin.keyvalue;
 
+import dev.synod.internal.builtin.keyvalue.HeldValues.Replaced;
 import dev.synod.internal.builtin.keyvalue.StoreCommand.ReadHeld;
 import dev.synod.internal.builtin.keyvalue.StoreCommand.ReadKeys;
-import dev.synod.internal.builtin.keyvalue.StorePiece.Replaced;
+import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.NavigableMap;
 import java.util.stream.Stream;
+import org.apache.pekko.util.ByteString;
 import org.jspecify.annotations.Nullable;
 
 /** The state of a {@link KeyValueMachine}, with the ways to read it and to cut it into pieces. */
@@ -26,22 +28,22 @@ public final class StoreState {
   }
 
   long revisionOf(String key) {
-    Item item = contents.get(key);
-    return item == null ? 0 : item.revision();
+    PackedItem item = contents.get(key);
+    return item == null ? 0 : item.revision;
   }
 
   StoreReply.Page read(ReadKeys query) {
     var items = new ArrayList<Item>();
     long bytes = 0;
-    for (Item item : contents.from(query.prefix(), query.after())) {
-      if (!item.key().startsWith(query.prefix())) {
+    for (PackedItem item : contents.from(query.prefix(), query.after())) {
+      if (!item.key.startsWith(query.prefix())) {
         break;
       }
-      bytes += item.wireBytes();
+      bytes += item.bytes.length;
       if (!items.isEmpty() && (items.size() >= query.maxItems() || bytes > query.maxBytes())) {
         return new StoreReply.Page(items, true);
       }
-      items.add(item);
+      items.add(item.unpack());
     }
     return new StoreReply.Page(items, false);
   }
@@ -51,16 +53,16 @@ public final class StoreState {
     if (query.held() < held.from()) {
       return new StoreReply.Forgotten(held.from());
     }
-    Iterator<Item> unchanged = range(contents.byRevision(), query);
+    Iterator<PackedItem> unchanged = range(contents.byRevision(), query);
     Iterator<Replaced> replaced = range(held.byRevision(), query);
-    Item present = nextOf(unchanged);
+    PackedItem present = nextOf(unchanged);
     Replaced past = nextOf(replaced);
     var items = new ArrayList<Item>();
     long bytes = 0;
     for (int examined = 1; ; examined++) {
-      Item item;
+      PackedItem item;
       boolean wasThere = true;
-      if (past != null && (present == null || past.item().revision() < present.revision())) {
+      if (past != null && (present == null || past.item().revision < present.revision)) {
         item = past.item();
         wasThere = past.at() > query.held();
         past = nextOf(replaced);
@@ -70,15 +72,15 @@ public final class StoreState {
       } else {
         return new StoreReply.HeldPage(items, query.held());
       }
-      if (wasThere && item.key().startsWith(query.prefix())) {
-        bytes += item.wireBytes();
+      if (wasThere && item.key.startsWith(query.prefix())) {
+        bytes += item.bytes.length;
         if (!items.isEmpty() && bytes > query.maxBytes()) {
-          return new StoreReply.HeldPage(items, item.revision() - 1);
+          return new StoreReply.HeldPage(items, item.revision - 1);
         }
-        items.add(item);
+        items.add(item.unpack());
       }
       if (examined == MOST_EXAMINED) {
-        return new StoreReply.HeldPage(items, item.revision());
+        return new StoreReply.HeldPage(items, item.revision);
       }
     }
   }
@@ -92,10 +94,16 @@ public final class StoreState {
   }
 
   Iterator<StorePiece> pieces() {
-    Iterator<Item> items = contents.byRevision().values().iterator();
+    Iterator<PackedItem> items = contents.byRevision().values().iterator();
     Stream<StorePiece> header =
         Stream.of(new StorePiece.Header(sizeLimit, held.from(), held.through()));
-    Iterator<StorePiece> first = Stream.concat(header, held.oldestFirst().stream()).iterator();
+    Stream<StorePiece> replaced =
+        held.oldestFirst().stream()
+            .map(
+                old ->
+                    new StorePiece.Replaced(
+                        ByteString.fromArrayUnsafe(old.item().bytes), old.at()));
+    Iterator<StorePiece> first = Stream.concat(header, replaced).iterator();
     return new Iterator<>() {
       @Override
       public boolean hasNext() {
@@ -107,14 +115,11 @@ public final class StoreState {
         if (first.hasNext()) {
           return first.next();
         }
-        var piece = new ArrayList<Item>();
-        int bytes = 0;
+        var piece = new ByteArrayOutputStream(2 * PIECE_BYTES);
         do {
-          Item item = items.next();
-          piece.add(item);
-          bytes += item.wireBytes();
-        } while (bytes < PIECE_BYTES && items.hasNext());
-        return new StorePiece.Items(piece);
+          piece.writeBytes(items.next().bytes);
+        } while (piece.size() < PIECE_BYTES && items.hasNext());
+        return new StorePiece.Items(ByteString.fromArrayUnsafe(piece.toByteArray()));
       }
     };
   }
@@ -124,9 +129,9 @@ public final class StoreState {
       sizeLimit = header.sizeLimit();
       held.restore(header);
     } else if (piece instanceof StorePiece.Items some) {
-      contents.restore(some.items());
-    } else {
-      held.keep((Replaced) piece);
+      contents.restore(some.packed().toArrayUnsafe());
+    } else if (piece instanceof StorePiece.Replaced old) {
+      held.keep(new Replaced(PackedItem.at(old.packed().toArrayUnsafe(), 0), old.at()));
     }
   }
 }

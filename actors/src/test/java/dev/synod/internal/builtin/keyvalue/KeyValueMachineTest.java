@@ -17,6 +17,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -68,6 +69,7 @@ class KeyValueMachineTest {
     }
   }
 
+  private int values;
   private final Context context = new Context();
   private KeyValueMachine machine = new KeyValueMachine();
   private StoreState store = machine.emptyState();
@@ -230,20 +232,36 @@ class KeyValueMachineTest {
             new Item("a", value, 9, a.expiresAt()),
             new Item("a", value, a.revision(), 9))) {
       StoreState copy =
-          machine.addPiece(machine.emptyState(), new StorePiece.Items(List.of(other, b)));
+          machine.addPiece(machine.addPiece(machine.emptyState(), piece(other)), piece(b));
       assertThat(ReadBack.stateDifference(store, copy, true, aliases -> {})).isPresent();
       assertThat(machine.comparable(copy)).isNotEqualTo(machine.comparable(store));
     }
   }
 
-  /** Replicas compare it with what earlier releases have stored. */
   @Test
-  void theChecksumsFormulaIsFixed() {
-    var item = new Item("key", new StoredValue(20, "m", ByteString.fromString("value")), 7, 9);
-    assertThat(item.checksum()).isEqualTo(-4792183781249478809L);
+  void theStoredLayoutAndChecksumAreFixed() {
+    var item = new Item("kéy", new StoredValue(20, "m", ByteString.fromString("value")), 7, 9);
+    byte[] stored =
+        HexFormat.of()
+            .parseHex(
+                "0000002a"
+                    + "0000000000000007"
+                    + "0000000000000009"
+                    + "00000014"
+                    + "00000004"
+                    + "00000001"
+                    + "6bc3a979"
+                    + "6d"
+                    + "76616c7565");
+
+    assertThat(PackedItem.of(item).bytes).isEqualTo(stored);
+    assertThat(PackedItem.at(stored, 0).unpack()).isEqualTo(item);
+    assertThat(PackedItem.checksumAt(stored, 0)).isEqualTo(2961026033057329640L);
   }
 
-  private int values;
+  private static StorePiece piece(Item item) {
+    return new StorePiece.Items(ByteString.fromArray(PackedItem.of(item).bytes));
+  }
 
   private Update put(String key, long timeToLive) {
     var value = new StoredValue(1, "", ByteString.fromString("v" + values++));
