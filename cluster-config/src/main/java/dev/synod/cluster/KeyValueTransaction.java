@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyValueTransaction<V> {
   /**
+   * What came of a transaction.
+   *
    * @param applied whether all conditions held
    * @param revisions of each key that the transaction names, after it, with 0 for an absent key
    */

@@ -10,6 +10,8 @@ public sealed interface StoreCommand extends Encoded {
   record Condition(String key, long revision) {}
 
   /**
+   * A put or a delete.
+   *
    * @param value empty deletes the key
    * @param timeToLive in milliseconds, or 0 for none
    */

@@ -6,6 +6,8 @@ import java.util.List;
 /** What a store answers. */
 public sealed interface StoreReply extends Encoded {
   /**
+   * The outcome of a write.
+   *
    * @param changes how many keys were put, or deleted and not absent already
    * @param revisions of the keys of the conditions and then of the updates, after the write
    */
