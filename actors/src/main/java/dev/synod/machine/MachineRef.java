@@ -39,7 +39,8 @@ public interface MachineRef<C, R> {
    * of the voters. Events of another type are passed over. The stream never completes. It fails
    * with an {@link EventsExpiredException} if its next event is no longer kept, with an {@link
    * IllegalArgumentException} if the machine has not come to that offset, and with an {@link
-   * IllegalStateException} if the machine is deleted, this node stops or it cannot read an event.
+   * IllegalStateException} if this node stops or cannot read an event. Deletion fails it with a
+   * {@link MachineDeletedException}.
    *
    * @param afterOffset that of the last event that the reader has had, or 0 to start at the first
    */

@@ -20,10 +20,11 @@ final class Events extends Benchmark {
   /** Longer than the leader waits before it tells followers of a decision. */
   private static final int PAUSE_MILLIS = 50;
 
-  /** The times are from the call until the last reader has the event. */
+  /** The times are from the call until its reply, and until the last reader has the event. */
   record Result(
       String node,
       int readers,
+      double replyMs,
       double medianMs,
       double p99Ms,
       double eventsPerSecond,
@@ -52,7 +53,12 @@ final class Events extends Benchmark {
   void run() throws IOException {
     var table =
         new Table(
-            "Readers on", "Readers", "Lone write, median ms", "99%, ms", "Events a second to each");
+            "Readers on",
+            "Readers",
+            "Lone write to its reply, median ms",
+            "To the last reader, median ms",
+            "99%, ms",
+            "Events a second to each");
     experiment(
         Cluster.Spec.of(Library.SYNOD, nodeOptions),
         cluster -> {
@@ -66,6 +72,7 @@ final class Events extends Benchmark {
               table.row(
                   table.flag(name, result.disturbed()),
                   (long) readers,
+                  result.replyMs(),
                   result.medianMs(),
                   result.p99Ms(),
                   result.eventsPerSecond());
@@ -83,11 +90,13 @@ final class Events extends Benchmark {
     pass(leader, node, readers, warmup, 1, 0);
 
     var meter = new CpuMeter(cluster.nodes());
-    List<Long> delays = pass(leader, node, readers, writes, 1, PAUSE_MILLIS).sortedDelays();
+    Pass lone = pass(leader, node, readers, writes, 1, PAUSE_MILLIS);
+    List<Long> delays = lone.sortedDelays();
     double seconds = pass(leader, node, readers, count, IN_FLIGHT, 0).seconds();
     return new Result(
         name,
         readers,
+        lone.replyMicros() / 1e3,
         delays.get(delays.size() / 2) / 1e3,
         delays.get(delays.size() * 99 / 100) / 1e3,
         count / seconds,
@@ -95,7 +104,7 @@ final class Events extends Benchmark {
   }
 
   /** Its seconds run from the first write until every reader has had the last event. */
-  private record Pass(List<Long> sortedDelays, double seconds) {}
+  private record Pass(List<Long> sortedDelays, long replyMicros, double seconds) {}
 
   private static Pass pass(
       MemberJvm leader, MemberJvm node, int readers, int count, int inFlight, int pauseMillis)
@@ -103,9 +112,12 @@ final class Events extends Benchmark {
     int sampleEvery = pauseMillis > 0 ? 1 : count;
     node.call(host -> host.synod().ticker().watch(readers, count, sampleEvery));
     Driver.pause(0.5);
-    long began = leader.call(host -> host.synod().ticker().write(count, inFlight, pauseMillis));
+    Ticker.Writing writing =
+        leader.call(host -> host.synod().ticker().write(count, inFlight, pauseMillis));
     Ticker.Reading reading = node.call(host -> host.synod().ticker().awaitReaders());
     return new Pass(
-        reading.delaysMicros().stream().sorted().toList(), (reading.endMicros() - began) / 1e6);
+        reading.delaysMicros().stream().sorted().toList(),
+        writing.medianReplyMicros(),
+        (reading.endMicros() - writing.beganMicros()) / 1e6);
   }
 }

@@ -220,6 +220,23 @@ class EventsTest {
   }
 
   @Test
+  void whileNoVoterIsUpAReaderAsksRarelyAndThenGoesOn() {
+    var story = new Audience("");
+    Reader reader = story.read(CLIENT, 0);
+    story.write("a", "emit before");
+    reader.expect("before");
+    story.crash(VOTERS);
+    story.run(ofSeconds(10));
+    story.sent.clear();
+    story.run(ofSeconds(10));
+    assertThat(story.sent).filteredOn(EventMessage.class::isInstance).hasSizeBetween(10, 30);
+
+    story.start("b", "c");
+    story.write("c", "emit after");
+    assertThat(story.timeUntil("it goes on", () -> reader.offset == 2)).isLessThan(ofSeconds(2));
+  }
+
+  @Test
   void closingTheNodeEndsItsReaders() {
     var story = new Audience("");
     Reader reader = story.read(CLIENT, 0);

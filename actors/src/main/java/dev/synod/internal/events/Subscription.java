@@ -18,7 +18,12 @@ final class Subscription {
 
   long droppedSince;
   @Nullable ProcessId voter;
-  int unanswered;
+  boolean answered = true;
+
+  /** When the present voter, and when any, was first asked without an answer. */
+  long askedSince;
+
+  long silentSince;
   long dueAt;
 
   private final NavigableMap<Integer, ByteString> pieces = new TreeMap<>();
@@ -27,6 +32,13 @@ final class Subscription {
   Subscription(long after, long now) {
     this.after = after;
     dueAt = now;
+  }
+
+  void asked(ProcessId next, long now) {
+    silentSince = answered ? now : silentSince;
+    askedSince = answered || !next.equals(voter) ? now : askedSince;
+    answered = false;
+    voter = next;
   }
 
   void droppedBy(ProcessId by, long retainedAfter, long now) {

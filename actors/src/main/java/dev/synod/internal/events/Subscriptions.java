@@ -22,7 +22,11 @@ final class Subscriptions {
   /** With the size of a block, this bounds what is under way to this node. */
   private static final int MOST = 8;
 
-  private static final int REPEATS = 3;
+  /** A voter is given up once it has been silent for so many times {@code retransmit-after}. */
+  private static final int REPEATS = 4;
+
+  /** It waits at least this fraction of the time for which no voter has answered. */
+  private static final int BACK_OFF_DIVISOR = 8;
 
   /** For so many progress intervals it waits for a voter that may still have the events. */
   private static final int PATIENCE_INTERVALS = 5;
@@ -72,11 +76,8 @@ final class Subscriptions {
     avoidedUntil.values().removeIf(until -> now - until >= 0);
     for (Subscription subscription : open.values()) {
       boolean due = now - subscription.dueAt >= 0;
-      if (due && subscription.voter != null && subscription.unanswered > REPEATS) {
-        avoidedUntil.put(subscription.voter, now + 2 * tuning.progressInterval().toNanos());
-        subscription.unanswered = 1;
-      } else if (due && subscription.voter != null && subscription.unanswered == 0) {
-        turn++;
+      if (due && subscription.voter != null) {
+        reconsider(subscription, subscription.voter, now);
       }
       ProcessId best = bestFor(subscription);
       boolean moves = best != null && !best.equals(subscription.voter);
@@ -90,15 +91,27 @@ final class Subscriptions {
                 subscription.after,
                 maxBytes,
                 subscription.voter != null));
-        subscription.unanswered = moves ? 1 : subscription.unanswered + 1;
-        subscription.voter = best;
-        subscription.dueAt = now + tuning.retransmitAfter().toNanos();
+        subscription.asked(best, now);
+        long backOff =
+            Math.min(
+                (now - subscription.silentSince) / BACK_OFF_DIVISOR,
+                tuning.progressInterval().toNanos() / 2);
+        subscription.dueAt = now + Math.max(backOff, tuning.retransmitAfter().toNanos());
       } else if (due) {
         subscription.dueAt = now + tuning.progressInterval().toNanos();
       }
       wait = Math.min(wait, subscription.dueAt - now);
     }
     return Duration.ofNanos(wait);
+  }
+
+  private void reconsider(Subscription subscription, ProcessId voter, long now) {
+    if (subscription.answered) {
+      turn++;
+    } else if (now - subscription.askedSince >= REPEATS * tuning.retransmitAfter().toNanos()) {
+      turn++;
+      avoidedUntil.put(voter, now + 2 * tuning.progressInterval().toNanos());
+    }
   }
 
   /** If it avoids them all, the one that it would try again first. */
@@ -127,7 +140,7 @@ final class Subscriptions {
     boolean asked = answer.sender().equals(subscription.voter);
     if (answer instanceof EventMessage.Piece piece) {
       avoidedUntil.remove(answer.sender());
-      subscription.unanswered = 0;
+      subscription.answered = true;
       subscription.dueAt = now + tuning.retransmitAfter().toNanos();
       return subscription.add(piece);
     }
@@ -135,7 +148,7 @@ final class Subscriptions {
       subscription.droppedBy(answer.sender(), dropped.retainedAfter(), now);
       subscription.dueAt = asked ? now : subscription.dueAt;
     } else if (asked) {
-      subscription.unanswered = 0;
+      subscription.answered = true;
       subscription.dueAt = now + tuning.progressInterval().toNanos() / 2;
       if (answer instanceof EventMessage.Refused) {
         avoidedUntil.put(answer.sender(), subscription.dueAt);

@@ -32,6 +32,7 @@ public final class Alarm {
   private @Nullable Timer awaited;
   private Duration retry;
   private boolean woken;
+  private boolean leaderHadItsTurn;
 
   /** {@code sleep} replaces the last sleep, and must follow the step with a {@link #review}. */
   public Alarm(
@@ -52,15 +53,17 @@ public final class Alarm {
     }
     woken = false;
     if (isNew) {
+      leaderHadItsTurn = false;
       retry = tuning.retransmitAfter();
     }
     long micros = time.until(next.due(), host.clock().getAsLong());
-    if (!host.leads().getAsBoolean()) {
-      // One that is catching up meets many timers that are overdue, and have long fired.
-      micros = (isNew ? Math.max(0, micros) : micros) + tuning.retransmitAfter().toNanos() / 1000;
-    }
     if (micros > 0) {
       sleepFor(Duration.of(Math.min(micros, LONGEST_SLEEP_MICROS), ChronoUnit.MICROS));
+    } else if (!leaderHadItsTurn && !host.leads().getAsBoolean()) {
+      // Also for one that is long overdue: a replica that is catching up meets many that have
+      // fired.
+      leaderHadItsTurn = true;
+      sleepFor(tuning.retransmitAfter());
     } else {
       log.accept(new TimersDue(next.due()));
       sleepFor(retry);

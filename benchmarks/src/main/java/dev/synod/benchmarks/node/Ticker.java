@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
@@ -34,6 +35,9 @@ public final class Ticker {
 
   /** How long after it was made each event had reached all readers, and when the last had. */
   public record Reading(List<Long> delaysMicros, long endMicros) implements Serializable {}
+
+  /** When the first command was made, and how long one took until its reply. */
+  public record Writing(long beganMicros, long medianReplyMicros) implements Serializable {}
 
   private static final class Machine implements StateMachine<Long, ByteString, Long> {
     @Override
@@ -100,9 +104,10 @@ public final class Ticker {
     return reading.get(PATIENCE_SECONDS, SECONDS);
   }
 
-  /** Returns when it began, once all have been applied. */
-  public long write(int commands, int inFlight, int pauseMillis) throws InterruptedException {
+  /** Returns once all have been applied. */
+  public Writing write(int commands, int inFlight, int pauseMillis) throws InterruptedException {
     long began = micros();
+    var replies = new long[commands];
     var room = new Semaphore(inFlight);
     var failure = new AtomicReference<Throwable>();
     for (int command = 0; command < commands && failure.get() == null; command++) {
@@ -110,12 +115,15 @@ public final class Ticker {
       if (pauseMillis > 0) {
         Thread.sleep(pauseMillis);
       }
+      int index = command;
+      long made = micros();
       machine
           .ask(
-              ByteString.fromByteBuffer(ByteBuffer.allocate(EVENT_BYTES).putLong(0, micros())),
+              ByteString.fromByteBuffer(ByteBuffer.allocate(EVENT_BYTES).putLong(0, made)),
               SynodAdapter.TIMEOUT)
           .whenComplete(
               (reply, thrown) -> {
+                replies[index] = micros() - made;
                 failure.compareAndSet(null, thrown);
                 room.release();
               });
@@ -124,7 +132,8 @@ public final class Ticker {
     if (failure.get() != null) {
       throw new IllegalStateException("A command failed", failure.get());
     }
-    return began;
+    Arrays.sort(replies);
+    return new Writing(began, replies[commands / 2]);
   }
 
   private static long micros() {

@@ -23,6 +23,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BooleanSupplier;
@@ -33,6 +34,7 @@ import java.util.function.Function;
 public final class MachineWorkload<S, C, R> implements Supervised {
   static final String NAME = "machine";
   private static final Duration PATIENT = Duration.ofSeconds(5);
+  private static final Duration TIMER_BOUND = Duration.ofSeconds(59);
   private static final long SEARCH_LIMIT = 5_000_000;
 
   /** A call with an id took effect at this time, after so many others with ids had. */
@@ -59,6 +61,7 @@ public final class MachineWorkload<S, C, R> implements Supervised {
 
   private final Map<Integer, List<Use>> usesOf = new HashMap<>();
   private int uses;
+  private long settlingSince = Long.MAX_VALUE;
   private final Map<String, MachineRef<String, R>> refs = new HashMap<>();
 
   /**
@@ -141,8 +144,13 @@ public final class MachineWorkload<S, C, R> implements Supervised {
 
   @Override
   public boolean settle() {
-    return (subject.successor().isEmpty() || hasTakenOver())
-        && !effects.timeline.awaitsShortTimer();
+    settlingSince = Math.min(settlingSince, cluster.simulation.now());
+    Optional<String> timer = effects.timeline.shortTimer();
+    if (timer.isPresent() && cluster.simulation.now() - settlingSince > TIMER_BOUND.toNanos()) {
+      cluster.violate(
+          "A timer has not fired in %d s of calm: %s", TIMER_BOUND.toSeconds(), timer.get());
+    }
+    return timer.isEmpty() && (subject.successor().isEmpty() || hasTakenOver());
   }
 
   private boolean hasTakenOver() {

@@ -122,8 +122,15 @@ final class Timeline {
     ending = true;
   }
 
-  boolean awaitsShortTimer() {
-    return waiting.values().stream().anyMatch(next -> next.timer().delay().compareTo(SHORT) <= 0);
+  /** One that must fire before the run ends, though nobody calls. */
+  Optional<String> shortTimer() {
+    return waiting.values().stream()
+        .filter(next -> next.timer().delay().compareTo(SHORT) <= 0)
+        .findFirst()
+        .map(
+            next ->
+                "\"%s\", due at %s when the machine's time is %s"
+                    .formatted(next.timer().key(), next.due(), now));
   }
 
   /** When the first timer is due that a run cannot wait for. */
