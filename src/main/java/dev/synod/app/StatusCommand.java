@@ -8,9 +8,12 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -35,10 +38,19 @@ final class StatusCommand implements Callable<Integer> {
     Survey.Answers answers = survey.take();
     Collection<NodeStatus> voters = answers.voters().values();
     boolean ready = answers.silent().isEmpty() && voters.stream().allMatch(NodeStatus::ready);
-    boolean healthy = ready && voters.stream().allMatch(voter -> problems(voter).isEmpty());
+    boolean healthy =
+        ready
+            && clusters(answers.nodes()).size() <= 1
+            && voters.stream().allMatch(voter -> problems(voter).isEmpty());
     var report = new Report(healthy, answers.nodes(), answers.silent());
     output.result(report, describe(report, ready));
     return Exit.okIf(healthy).code();
+  }
+
+  private static Set<String> clusters(Map<String, NodeStatus> nodes) {
+    return nodes.values().stream()
+        .flatMap(node -> node.clusterId().stream())
+        .collect(Collectors.toCollection(TreeSet::new));
   }
 
   static String version(int inForce) {
@@ -66,6 +78,7 @@ final class StatusCommand implements Callable<Integer> {
               nodes.add(row(id, node));
               node.groups().forEach(group -> groups.add(row(id, group)));
               problems(node).forEach(problem -> problems.add(id + ": " + problem));
+              node.warning().ifPresent(warning -> problems.add(id + ": Warning: " + warning));
             });
     report.silent().forEach(id -> nodes.add(List.of(id, "no answer", "-", "-", "-", "-")));
     var lines = new ArrayList<>(Output.table(nodes));
@@ -73,6 +86,9 @@ final class StatusCommand implements Callable<Integer> {
     lines.addAll(Output.table(groups));
     lines.add("");
     lines.addAll(problems);
+    if (clusters(report.nodes()).size() > 1) {
+      lines.add("These nodes belong to different clusters: " + clusters(report.nodes()));
+    }
     if (report.healthy()) {
       lines.add("Every voter is ready.");
     } else {

@@ -17,6 +17,7 @@ import java.util.Optional;
  * @param problem why this node does not vote, cannot call or is not ready, with the remedy
  * @param droppedMessages messages from other clusters and unknown senders
  * @param routes what carries this node's messages to each other voter, by id
+ * @param warning what does no harm yet, and should be put right
  */
 public record NodeStatus(
     Optional<String> nodeId,
@@ -30,7 +31,7 @@ public record NodeStatus(
     Optional<String> storageError,
     long droppedMessages,
     List<GroupStatus> groups,
-    Map<String, Route> routes) {
+    Map<String, Route> routes, Optional<String> warning) {
 
   public enum Route {
     /** Synod's own connections. */
@@ -49,7 +50,10 @@ public record NodeStatus(
     VOTER,
     /** It is fetching the state, and votes once it has it. */
     JOINING,
-    /** It has a node id, but the roster does not list its disk. It can call as a client does. */
+    /**
+     * It has a node id, but the roster does not list its disk, or it runs on a copy, or it knows of
+     * a second history.
+     */
     NOT_VOTING
   }
 }

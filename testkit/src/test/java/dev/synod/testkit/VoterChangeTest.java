@@ -13,7 +13,6 @@ import dev.synod.paxos.EpochMessage.Accept;
 import dev.synod.paxos.EpochMessage.Write;
 import dev.synod.paxos.LoggedEpochConsensus;
 import dev.synod.status.NodeStatus.Role;
-import dev.synod.testkit.internal.cluster.SimulatedNode;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -112,31 +111,30 @@ class VoterChangeTest {
   @Test
   void aVoterThatReturnsAtAnotherAddressIsFound() {
     story.write("a", "v1");
-    story.crash("a", "c");
-    startAt("c", "elsewhere");
+    story.crash("a");
+    moveTo("c", "elsewhere");
     story.write("b", "v2");
 
-    assertThat(story.read("elsewhere")).isEqualTo("v1 v2");
+    assertThat(story.read("c")).isEqualTo("v1 v2");
     assertThat(story.running("b").node.voterAddresses()).containsEntry("c", "elsewhere");
   }
 
   @Test
   void nodesWithStaleFilesFindMovedVotersThroughOneThatStayed() {
     for (String id : List.of("b", "c")) {
-      story.crash(id);
-      startAt(id, "new-" + id);
-      story.write("new-" + id, id);
+      moveTo(id, "new-" + id);
+      story.write(id, id);
     }
     story.cluster.addClient("client").start();
     story.run(ofSeconds(5));
     story.crash("a");
-    story.cluster.network.partition(List.of("new-b"));
+    story.cluster.network.partition(List.of("b"));
     story.run(ofSeconds(10));
     story.heal();
     story.write("client", "v");
 
-    assertThat(story.read("new-c")).isEqualTo("b c v");
-    assertThat(story.running("new-b").node.voterAddresses()).containsEntry("c", "new-c");
+    assertThat(story.read("c")).isEqualTo("b c v");
+    assertThat(story.running("b").node.voterAddresses()).containsEntry("c", "new-c");
   }
 
   @Test
@@ -194,10 +192,9 @@ class VoterChangeTest {
     assertThat(story.status("a").voters()).containsExactly("a", "b", "c");
   }
 
-  private void startAt(String id, String address) {
-    SimulatedNode moved = story.cluster.addNode(id, address);
-    moved.process.disk().restore(story.disk(id).backUp());
-    moved.start();
+  private void moveTo(String id, String address) {
+    story.cluster.node(id).moveTo(address);
+    story.start(id);
   }
 
   private Envelope firstCaughtUpHelloFrom(String id) {

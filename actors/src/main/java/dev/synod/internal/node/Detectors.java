@@ -1,7 +1,6 @@
 package dev.synod.internal.node;
 
 import dev.synod.internal.Tuning;
-import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.discovery.View;
 import dev.synod.internal.protocol.Envelope;
 import dev.synod.paxos.Configuration;
@@ -37,7 +36,7 @@ final class Detectors {
   /** Starts and stops detectors to fit the view, and returns those that run. */
   List<ActorRef<EventualLeaderDetector.Input>> runFor(View view) {
     var wanted = new TreeMap<Integer, Configuration>();
-    for (Configuration inForce : view.roster().map(Roster::inForce).orElse(List.of())) {
+    for (Configuration inForce : view.roster().map(view.lineage()::acting).orElse(List.of())) {
       if (view.cleared() && inForce.contains(view.self())) {
         wanted.put(inForce.number(), inForce);
       }

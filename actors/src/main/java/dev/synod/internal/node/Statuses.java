@@ -45,7 +45,7 @@ final class Statuses {
         storageError,
         peers.dropped(),
         node.groups().statuses(),
-        routesOf(node, view));
+        routesOf(node, view), staleFile(peers));
   }
 
   private static Map<String, NodeStatus.Route> routesOf(NodeContext node, View view) {
@@ -59,6 +59,20 @@ final class Statuses {
                     .ifPresent(route -> routes.put(id, route)));
     node.peers().settings().nodeId().ifPresent(routes::remove);
     return Collections.unmodifiableMap(routes);
+  }
+
+  /** A newcomer's file lists itself, and during a change either list is right. */
+  private static Optional<String> staleFile(Peers peers) {
+    View view = peers.view();
+    List<String> listed = List.copyOf(peers.settings().voters().keySet());
+    List<String> voters = idsOf(view.roster().map(Roster::latest));
+    boolean settled = view.roster().filter(roster -> roster.target().isEmpty()).isPresent();
+    boolean outsider = peers.settings().nodeId().isPresent() && !view.keepsLogs();
+    return settled && !outsider && !listed.equals(voters)
+        ? Optional.of(
+            "synod.voters lists %s, but the voters are %s. The stored roster counts. Update the file, since it is all that this node would have on an empty directory."
+                .formatted(listed, voters))
+        : Optional.empty();
   }
 
   private static Role roleOf(Peers peers, View view) {
@@ -93,7 +107,7 @@ final class Statuses {
         status.storageError(),
         status.droppedMessages(),
         groups,
-        status.routes());
+status.routes(), status.warning());
   }
 
   /** A problem may quote a user's exception, of any length. */

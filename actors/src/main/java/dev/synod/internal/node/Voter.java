@@ -16,6 +16,7 @@ import java.util.function.LongSupplier;
 import org.apache.pekko.Done;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.ChildFailed;
 import org.apache.pekko.actor.typed.PostStop;
 import org.apache.pekko.actor.typed.Terminated;
 import org.apache.pekko.actor.typed.javadsl.AbstractBehavior;
@@ -126,7 +127,8 @@ final class Voter extends AbstractBehavior<Voter.Input> {
     view = viewed.view();
     if (!view.self().equals(before.self())
         || !view.roster().equals(before.roster())
-        || view.cleared() != before.cleared()) {
+        || view.cleared() != before.cleared()
+        || view.keepsLogs() != before.keepsLogs()) {
       node.monitor().recovered(MEMBERSHIP);
       view.roster().ifPresent(node.groups()::adopt);
       // Epoch change cannot be put back to sleep, so a voter that may vote no more stops its
@@ -171,6 +173,9 @@ final class Voter extends AbstractBehavior<Voter.Input> {
   }
 
   private Behavior<Input> uponGroupEvent(GroupEvent event) {
+    if (event instanceof GroupEvent.Forked fork) {
+      membership.tell(new MembershipInput.Forked(fork.group().name, fork.peer(), fork.slot()));
+    }
     groups.upon(event);
     reportProgress();
     return this;
@@ -202,7 +207,10 @@ final class Voter extends AbstractBehavior<Voter.Input> {
   }
 
   private Behavior<Input> uponTerminated(Terminated ended) {
-    Restarter.report(node.monitor(), MEMBERSHIP, ended);
+    // The membership stops by itself when this voter is to start afresh.
+    if (ended instanceof ChildFailed || !ended.getRef().equals(membership)) {
+      Restarter.report(node.monitor(), MEMBERSHIP, ended);
+    }
     return Behaviors.stopped();
   }
 

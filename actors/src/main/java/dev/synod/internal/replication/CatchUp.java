@@ -13,6 +13,7 @@ import dev.synod.paxos.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -45,7 +46,7 @@ public final class CatchUp {
   public record Noticed(Notice notice) implements Input {}
 
   /** A durable snapshot of that size covers the slots up to this one. */
-  public record Compacted(long slot, long bytes) implements Input {}
+  public record Compacted(long slot, long bytes, RunningHash history) implements Input {}
 
   /** What the transfer of snapshots is doing. */
   public sealed interface Transferring extends Input {}
@@ -69,6 +70,7 @@ public final class CatchUp {
    * @param progress is told after each change
    * @param caughtUp is told when this log comes level with its peers, or falls behind
    * @param backlogs the bytes that all groups of this node keep for peers beyond their logs
+   * @param forked is told of a peer whose log differs, at or before that slot
    */
   public record Neighbours(
       FairLossLink link,
@@ -76,7 +78,8 @@ public final class CatchUp {
       BiConsumer<ProcessId, Long> fetchSnapshot,
       Consumer<LogProgress> progress,
       Consumer<Boolean> caughtUp,
-      AtomicLong backlogs) {}
+      AtomicLong backlogs,
+      BiConsumer<ProcessId, Long> forked) {}
 
   private final TimerScheduler<Input> timers;
   private final ProcessId self;
@@ -92,6 +95,9 @@ public final class CatchUp {
 
   /** No peer that was asked keeps the slots up to this one. */
   private long forgotten;
+
+  private final RunningHashes histories =
+      new RunningHashes(slot -> values.get((int) (slot - floor() - 1)));
 
   private LogProgress progress = LogProgress.NONE;
   private List<ProcessId> members = List.of();
@@ -166,6 +172,11 @@ public final class CatchUp {
     // Behind a small one, a log that is cut many times a second must not outrun its first pages.
     long limit = Math.max(2 * compacted.bytes(), 4 * tuning.snapshotAfterBytes());
     backlog.add(floor(), valuesThrough(compacted.slot()), limit);
+    // It may be a peer's, which was fetched for some other reason than a gap.
+    if (recovered && compacted.slot() > floor()) {
+      hasForked(ProcessId.NOBODY, compacted.slot(), compacted.history());
+    }
+    histories.beginAt(compacted.slot(), compacted.history());
     dropThrough(compacted.slot());
     requests.uponSnapshotStored(progress.decided());
     return Behaviors.same();
@@ -227,19 +238,29 @@ public final class CatchUp {
     for (ProcessId peer : members) {
       boolean unsure = !progress.isLevelWith(peer);
       if (recovered && (unsure || remind) && !peer.equals(self)) {
-        neighbours.link().send(peer, new Progress(self, progress.decided(), unsure));
+        neighbours.link().send(peer, progressAt(progress.decided(), unsure));
       }
     }
   }
 
+  private Progress progressAt(long slot, boolean unsure) {
+    return new Progress(self, slot, unsure, historyAt(slot).orElse(RunningHash.NONE).hash());
+  }
+
+  /** Of two logs the longer compares, unless it has been cut beyond the end of the shorter. */
   private Behavior<Input> uponProgress(Progress theirs) {
+    if (theirs.hash() != 0
+        && historyAt(theirs.decided()).filter(own -> own.hash() != theirs.hash()).isPresent()) {
+      neighbours.forked().accept(theirs.sender(), theirs.decided());
+      return Behaviors.same();
+    }
     neighbours.replicator().tell(new Replicator.Reached(theirs.sender(), theirs.decided()));
     if (theirs.decided() > progress.decided()) {
       ask(theirs.sender(), progress.decided());
     } else {
       requests.uponLevelWith(theirs.sender());
       if (theirs.unsure()) {
-        neighbours.link().send(theirs.sender(), new Progress(self, progress.decided(), false));
+        neighbours.link().send(theirs.sender(), progressAt(progress.decided(), false));
       }
     }
     return update(progress.reported(theirs.sender(), theirs.decided(), clock.getAsLong()));
@@ -251,7 +272,7 @@ public final class CatchUp {
     } else if (notice instanceof Notice.Learned learned) {
       requests.uponLearned(learned.through());
       // This reopens a leader's window.
-      neighbours.link().send(learned.peer(), new Progress(self, learned.through(), false));
+      neighbours.link().send(learned.peer(), progressAt(learned.through(), false));
     }
     return Behaviors.same();
   }
@@ -279,7 +300,7 @@ public final class CatchUp {
       neighbours.link().send(ask.sender(), new Learn(self, ask.after(), page, progress.decided()));
       backlog.keepFor(ask.sender(), ask.after());
     } else if (ask.after() < floor()) {
-      neighbours.link().send(ask.sender(), new Forgotten(self, floor()));
+      historyAt(floor()).ifPresent(history -> neighbours.link().send(ask.sender(), new Forgotten(self, floor(), history)));
     }
     return Behaviors.same();
   }
@@ -315,7 +336,8 @@ public final class CatchUp {
   }
 
   private Behavior<Input> uponForgotten(Forgotten answer) {
-    if (answer.floor() > progress.decided() && requests.heeds(answer.sender())) {
+    // The snapshot would take the place of this log, and of any sign that it differed.
+    if (answer.floor() > progress.decided() && historyAt(progress.decided()).isPresent() && !hasForked(answer.sender(), answer.floor(), answer.history()) && requests.heeds(answer.sender())) {
       forgotten = answer.floor();
       neighbours.fetchSnapshot().accept(answer.sender(), progress.decided());
     }
@@ -325,6 +347,19 @@ public final class CatchUp {
   private static Behavior<Input> run(Runnable step) {
     step.run();
     return Behaviors.same();
+  }
+
+  private boolean hasForked(ProcessId peer, long slot, RunningHash theirs) {
+    long common = Math.min(slot, progress.decided());
+    boolean forked = historyAt(common).filter(own -> own.departsFrom(theirs, common)).isPresent();
+    if (forked) {
+      neighbours.forked().accept(peer, common);
+    }
+    return forked;
+  }
+
+  private Optional<RunningHash> historyAt(long slot) {
+    return histories.at(slot, floor(), progress.decided());
   }
 
   private long floor() {

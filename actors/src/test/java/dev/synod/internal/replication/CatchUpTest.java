@@ -41,14 +41,14 @@ class CatchUpTest extends LayerTest<CatchUp.Input> {
   @BeforeEach
   void recoverAnEmptyLog() {
     restart();
-    var first = new Progress(A, 0, true);
+    var first = new Progress(A, 0, true, 0);
     upon(new Indicated(new Indication.Recovered(0)))
         .containsExactly(sent(B, first), sent(C, first));
   }
 
   @Test
   void departureProgressIsComparedAtAFlatRate() {
-    var progress = new Progress(A, 0, true);
+    var progress = new Progress(A, 0, true, 0);
     for (int second = 0; second < 20; second++) {
       after(TUNING.progressInterval()).containsExactly(sent(B, progress), sent(C, progress));
     }
@@ -56,23 +56,23 @@ class CatchUpTest extends LayerTest<CatchUp.Input> {
 
   @Test
   void peersThatAreLevelAreAnsweredOnceAndThenOnlyReminded() {
-    var level = new Progress(A, 0, false);
-    upon(new Progress(B, 0, true), new Progress(C, 0, false))
+    var level = new Progress(A, 0, false, 0);
+    upon(new Progress(B, 0, true, 0), new Progress(C, 0, false, 0))
         .containsExactly(new Reached(B, 0), sent(B, level), new Reached(C, 0));
     for (int second = 1; second < 10; second++) {
       after(TUNING.progressInterval()).isEmpty();
     }
     after(TUNING.progressInterval()).containsExactly(sent(B, level), sent(C, level));
-    upon(chosen(1, X), new Progress(C, 1, false));
-    after(TUNING.progressInterval()).containsExactly(sent(B, new Progress(A, 1, true)));
+    upon(chosen(1, X), new Progress(C, 1, false, 0));
+    after(TUNING.progressInterval()).containsExactly(sent(B, new Progress(A, 1, true, 0)));
   }
 
   @Test
   void asksOnePeerAtATimeAndPageAfterPage() {
-    upon(new Progress(B, 3, true), new Progress(C, 3, true))
+    upon(new Progress(B, 3, true, 0), new Progress(C, 3, true, 0))
         .containsExactly(new Reached(B, 3), sent(B, new AskDecided(A, 0)), new Reached(C, 3));
     after(TUNING.retransmitAfter()).isEmpty();
-    upon(new Progress(C, 3, true)).endsWith(sent(C, new AskDecided(A, 0)));
+    upon(new Progress(C, 3, true, 0)).endsWith(sent(C, new AskDecided(A, 0)));
     upon(learnedFromC(0), missingFromC(0)).as("a page beyond a gap").containsExactly(toldC(0));
     upon(learnedFromC(1), missingFromC(1))
         .containsExactly(toldC(1), sent(C, new AskDecided(A, 1)), sent(C, new AskAhead(A, 1, 1)));
@@ -157,18 +157,22 @@ class CatchUpTest extends LayerTest<CatchUp.Input> {
   @Test
   void aLogThatIsStillBeingReadComparesWithNobody() {
     restart();
-    upon(chosen(1, X), new Progress(B, 3, true), new AskDecided(C, 0), new Forgotten(C, 9))
+    upon(
+            chosen(1, X),
+            new Progress(B, 3, true, 0),
+            new AskDecided(C, 0),
+            new Forgotten(C, 9, RunningHash.NONE))
         .isEmpty();
     after(TUNING.progressInterval()).isEmpty();
   }
 
   @Test
   void itIsCaughtUpOnceAPeerHasReportedAndNoneIsAhead() {
-    upon(chosen(1, X), new Progress(B, 2, false));
+    upon(chosen(1, X), new Progress(B, 2, false, 0));
     assertThat(caughtUp).isEmpty();
     upon(chosen(2, Y));
     assertThat(caughtUp).containsExactly(true);
-    upon(new Progress(C, 3, false));
+    upon(new Progress(C, 3, false, 0));
     assertThat(caughtUp).containsExactly(true, false);
   }
 
@@ -180,7 +184,8 @@ class CatchUpTest extends LayerTest<CatchUp.Input> {
             (peer, after) -> neighbour().tell(new SnapshotWanted(peer, after)),
             progress -> {},
             caughtUp::add,
-            backlogs);
+            backlogs,
+            (peer, slot) -> {});
     start(CatchUp.create(A, TUNING, () -> now(), neighbours));
     upon(new CatchUp.Members(VOTERS.voters()));
   }
@@ -198,6 +203,6 @@ class CatchUpTest extends LayerTest<CatchUp.Input> {
   }
 
   private static Object toldC(long decided) {
-    return sent(C, new Progress(A, decided, false));
+    return sent(C, new Progress(A, decided, false, 0));
   }
 }

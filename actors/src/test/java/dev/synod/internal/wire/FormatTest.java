@@ -29,7 +29,6 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -83,7 +82,8 @@ class FormatTest {
         envelopeOf(new EpochMessage.Write(ProcessId.NOBODY, 0, -1, Value.NO_OP, Long.MAX_VALUE)));
     assertRoundTrip(Snapshot.initial(VOTERS));
     assertRoundTrip(Roster.founding(VOTERS.voters()));
-    assertRoundTrip(new VoterIdentity(0, Long.MIN_VALUE, Optional.empty(), false, List.of()));
+    assertRoundTrip(
+        VoterIdentity.EMPTY.after(new VoterIdentity.DiskNamed(Long.MIN_VALUE, 0, false)));
   }
 
   @Test

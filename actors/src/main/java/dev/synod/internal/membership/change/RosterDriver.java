@@ -72,7 +72,10 @@ public final class RosterDriver {
     boolean newRoster = !latest.view().roster().equals(observed.view().roster());
     observed = latest;
     // Otherwise the timer is set, if anything is owed.
-    return newRoster ? check() : Behaviors.same();
+    return newRoster
+            || (!timers.isTimerActive(new Check()) && AutomaticChange.mayBeDue(latest.view()))
+        ? check()
+        : Behaviors.same();
   }
 
   private Behavior<Input> check() {
@@ -82,7 +85,7 @@ public final class RosterDriver {
     }
     Roster roster = view.roster().orElseThrow();
     nextStep(view, roster).ifPresent(this::ask);
-    if (roster.target().isPresent()) {
+    if (roster.target().isPresent() || view.lineage().governs(roster.latest())) {
       timers.startSingleTimer(new Check(), peers.settings().tuning().heartbeatInterval());
     }
     return Behaviors.same();
@@ -91,12 +94,22 @@ public final class RosterDriver {
   private Optional<Change> nextStep(View view, Roster roster) {
     Configuration latest = roster.latest();
     if (roster.changing()) {
-      return latest.isMajority(v -> progressOf(view, v).configuration() >= latest.number())
+      return view.lineage()
+              .acting(latest)
+              .isMajority(v -> progressOf(view, v).configuration() >= latest.number())
           ? Optional.of(new FinishChange(latest.number()))
           : Optional.empty();
     }
+    var automatic = new AutomaticChange(peers, view, roster);
+    // A voter that reaches no majority would take everyone for silent.
+    Optional<? extends Change> proposal =
+        peers.trusted().equals(ProcessId.NOBODY) ? Optional.empty() : automatic.proposal();
+    if (proposal.isPresent()) {
+      return Optional.of(proposal.get());
+    }
     return roster
         .proposed()
+        .filter(target -> !automatic.unseatsAnOriginal(target))
         .filter(target -> target.isMajority(voter -> progressOf(view, voter).configuration() >= 0))
         .filter(
             target ->

@@ -124,7 +124,9 @@ public final class VoterChange {
     ActorRef<Input> mailbox = context.getSelf();
     membership.accept(
         new MembershipInput.Probe(
-            request.address().or(() -> configured), view -> mailbox.tell(new Viewed(view))));
+            request.address().or(() -> configured),
+            Optional.empty(),
+            view -> mailbox.tell(new Viewed(view))));
     return Behaviors.same();
   }
 
@@ -136,7 +138,7 @@ public final class VoterChange {
     if (proposed != null) {
       return follow(roster, proposed);
     }
-    if (roster.changing()) {
+    if (roster.changing() || view.lineage().governs(roster.latest())) {
       obstacle = "another change of voters is under way";
       askedAt = peers.now();
       return Behaviors.same();
@@ -195,7 +197,7 @@ public final class VoterChange {
     for (Configuration needed : List.of(current, target)) {
       if (!needed.isMajority(voter -> isAlive(view, voter))) {
         obstacle =
-            "there would be no live majority: of the voters %s, only %s answered"
+            "there would be no live majority: of the voters %s, only %s answered. If half are lost for good, run: synod voters repair --lost ID"
                 .formatted(
                     needed.voters(),
                     needed.voters().stream().filter(v -> isAlive(view, v)).toList());
@@ -244,7 +246,9 @@ public final class VoterChange {
 
   private boolean isAlive(View view, ProcessId process) {
     Contact contact = view.contacts().get(process);
-    return process.equals(view.self()) || (contact != null && contact.answeredSince(askedAt));
+    return process.equals(view.self())
+        ? !view.own().copy()
+        : contact != null && contact.answeredSince(askedAt);
   }
 
   /** Whether a majority has just said that it knows no later roster. */

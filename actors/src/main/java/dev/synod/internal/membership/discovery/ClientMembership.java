@@ -3,6 +3,7 @@ package dev.synod.internal.membership.discovery;
 import dev.synod.internal.Tuning;
 import dev.synod.internal.membership.discovery.MembershipInput.Probe;
 import dev.synod.internal.membership.discovery.MembershipInput.Tick;
+import dev.synod.internal.membership.identity.Conflict;
 import dev.synod.internal.membership.identity.VoterIdentity;
 import dev.synod.paxos.ProcessId;
 import java.util.List;
@@ -47,11 +48,11 @@ public final class ClientMembership {
     boolean settled = !peers.leader().equals(ProcessId.NOBODY);
     timers.startSingleTimer(tick, settled ? tuning.progressInterval() : tuning.heartbeatInterval());
     publish();
-    return uponProbe(new Probe(Optional.empty(), view -> {}));
+    return uponProbe(new Probe(Optional.empty(), Optional.empty(), view -> {}));
   }
 
   private Behavior<MembershipInput> uponProbe(Probe probe) {
-    discovery.greetAll(ProcessId.NOBODY, identity, true, probe.address());
+    discovery.probe(ProcessId.NOBODY, identity, probe);
     probe.replyTo().accept(publish());
     return Behaviors.same();
   }
@@ -60,13 +61,26 @@ public final class ClientMembership {
     if (hello.sender().equals(ProcessId.NOBODY)) {
       return Behaviors.same();
     }
+    Discovery.Sender sender = discovery.hear(identity, hello);
     boolean news =
-        discovery.hear(identity, hello)
-            && hello.confirmed()
-            && hello.version() > identity.version()
-            && hello.roster().isPresent();
+        sender == Discovery.Sender.FOREIGNER
+            ? discovery.hasSuperseded(identity, hello)
+            : sender == Discovery.Sender.PEER
+                && hello.confirmed()
+                && hello.version() > identity.version()
+                && hello.roster().isPresent();
     if (news) {
-      identity = identity.after(new VoterIdentity.RosterStored(hello.roster().orElseThrow(), true));
+      identity =
+          identity.after(
+              new VoterIdentity.LineageEntered(hello.lineage(), hello.roster().orElseThrow(), 0));
+    }
+    if (sender == Discovery.Sender.FOREIGNER) {
+      if (news) {
+        discovery.forgetContacts();
+        discovery.hear(identity, hello);
+      } else {
+        discovery.complaints().foreign(hello, identity);
+      }
     }
     publish();
     if (news) {
@@ -76,12 +90,29 @@ public final class ClientMembership {
   }
 
   private Behavior<MembershipInput> uponOutdated(MembershipInput.Outdated outdated) {
-    discovery.hearOutdated(outdated.address());
+    discovery.complaints().outdated(outdated.address());
     publish();
     return Behaviors.same();
   }
 
   private View publish() {
-    return discovery.publish(ProcessId.NOBODY, identity, false, discovery.stranded());
+    return discovery.publish(
+        ProcessId.NOBODY, identity, Credentials.NONE, discovery.stranded().or(this::conflict));
+  }
+
+  /** A fork stops all voters. One that is displaced leaves the others, if there are any. */
+  private Optional<String> conflict() {
+    List<Optional<Conflict>> reported =
+        discovery
+            .contacts()
+            .all()
+            .filter(peers::isRecent)
+            .map(c -> c.hello().credentials().conflict())
+            .toList();
+    return reported.stream()
+        .flatMap(Optional::stream)
+        .filter(conflict -> conflict.fork() || reported.stream().allMatch(Optional::isPresent))
+        .map(Conflict::description)
+        .findFirst();
   }
 }

@@ -6,99 +6,114 @@ import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.identity.VoterIdentity;
 import dev.synod.internal.protocol.Envelope;
 import dev.synod.paxos.ProcessId;
-import java.util.Collection;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The exchange of {@link Hello}s, and the {@link View} that results. Voters and clients share it.
  */
 final class Discovery {
-  private static final Logger LOG = LoggerFactory.getLogger(Discovery.class);
-  private static final int MAX_CONTACTS = 64;
+  /** Whom a Hello is from. */
+  enum Sender {
+    /** A process of this cluster and lineage, or of none yet. It is now among the contacts. */
+    PEER,
+    /** One of another cluster or lineage. */
+    FOREIGNER,
+    /** One that speaks another protocol, or that doubles a process which is running elsewhere. */
+    IGNORED
+  }
 
   private final Peers peers;
   private final NodeSettings settings;
   private final long incarnation;
   private final Supplier<List<Integer>> unserved;
-
-  /** The most recently heard comes last. */
-  private final Map<ProcessId, Contact> contacts = new LinkedHashMap<>();
-
+  private final Complaints complaints;
   private final Set<ProcessId> incompatible = new HashSet<>();
+  private Contacts contacts;
+  private Credentials credentials = Credentials.NONE;
   private MembershipInput.Progressed progressed = MembershipInput.Progressed.NONE;
-
-  /** Why nodes that were heard from cannot be worked with, and when each was last heard. */
-  private final Map<String, Long> complaints = new LinkedHashMap<>();
 
   Discovery(Peers peers, long incarnation, Supplier<List<Integer>> unserved) {
     this.unserved = unserved;
     this.incarnation = incarnation;
     this.peers = peers;
     settings = peers.settings();
+    complaints = new Complaints(peers);
+    contacts = new Contacts(Map.of(), Map.of(), peers.now());
   }
 
-  Collection<Contact> contacts() {
-    return contacts.values();
+  Contacts contacts() {
+    return contacts;
   }
 
-  /** Returns whether the sender belongs to no other cluster, and speaks this protocol. */
-  boolean hear(VoterIdentity identity, Hello hello) {
-    var contact = new Contact(hello, peers.now(), answeredAsOf(hello));
-    if (identity.confirmed() && hello.confirmed() && hello.cluster() != identity.cluster()) {
-      complain(describe(contact, identity));
-      return false;
+  Sender hear(VoterIdentity identity, Hello hello) {
+    if (isForeign(identity, hello)) {
+      // Whoever was at that address is there no longer.
+      contacts = contacts.without(old -> old.address().equals(hello.address()));
+      return Sender.FOREIGNER;
     }
     if (!hello.protocol().worksWith(ProtocolVersion.CURRENT)) {
       if (peers.view().members().contains(hello.sender())) {
         incompatible.add(hello.sender());
       }
-      contacts.remove(hello.sender());
-      complain(
-          "Voter %s at %s speaks version %d of Synod's protocol, and this node version %d. They are too far apart: upgrade through the releases between."
-              .formatted(
-                  hello.sender(),
-                  hello.address(),
-                  hello.protocol().speaks(),
-                  ProtocolVersion.CURRENT.speaks()));
-      return false;
+      contacts = contacts.without(old -> old.sender().equals(hello.sender()));
+      complaints.incompatible(hello);
+      return Sender.IGNORED;
+    }
+    if (isDouble(hello)) {
+      return Sender.IGNORED;
     }
     incompatible.remove(hello.sender());
-    contacts.remove(hello.sender());
-    contacts.put(hello.sender(), contact);
-    if (contacts.size() > MAX_CONTACTS) {
-      contacts.remove(contacts.keySet().iterator().next());
-    }
-    return true;
+    contacts = contacts.with(new Contact(hello, peers.now(), answeredAsOf(hello)));
+    return Sender.PEER;
   }
 
-  void hearOutdated(String address) {
-    complain(
-        "The node at %s runs a release of Synod from before format 2, which cannot work with this one. Stop it and upgrade it, as CHANGELOG.md describes. Nothing is lost."
-            .formatted(address));
+  static boolean isForeign(VoterIdentity identity, Hello hello) {
+    return identity.confirmed()
+        && hello.confirmed()
+        && (hello.cluster() != identity.cluster()
+            || hello.lineage().id() != identity.lineage().id());
   }
 
-  private void complain(String text) {
-    peers.countDropped();
-    complaints.values().removeIf(heardAt -> !peers.isRecent(heardAt));
-    if (complaints.containsKey(text)) {
-      complaints.put(text, peers.now());
-    } else if (complaints.size() < MAX_CONTACTS) {
-      complaints.put(text, peers.now());
-      LOG.error("{}", text);
-    }
+  /**
+   * A clone of a whole volume cannot tell that it is one. So a process counts as having moved only
+   * once it has fallen silent where it was, or if this node's file says so.
+   */
+  private boolean isDouble(Hello hello) {
+    Contact last = contacts.before(hello);
+    return last != null
+        && peers.isRecent(last)
+        && !last.hello().address().equals(hello.address())
+        && !hello.address().equals(settings.voters().get(hello.sender().name()));
+  }
+
+  /** Whether the sender's lineage has taken the place of this node's, as far as it can tell. */
+  boolean hasSuperseded(VoterIdentity identity, Hello hello) {
+    return hello.cluster() == identity.cluster()
+        && hello.lineage().descendsFrom(identity.lineage())
+        && hello.roster().isPresent()
+        && contacts.originals().values().stream()
+            .noneMatch(
+                contact ->
+                    peers.isRecent(contact)
+                        && contact.hello().credentials().cleared()
+                        && !contact.hello().leader().equals(ProcessId.NOBODY));
+  }
+
+  /** This node has entered another lineage. */
+  void forgetContacts() {
+    contacts = contacts.without(hello -> true);
+  }
+
+  Complaints complaints() {
+    return complaints;
   }
 
   void progressed(MembershipInput.Progressed latest) {
@@ -106,7 +121,7 @@ final class Discovery {
   }
 
   private OptionalLong answeredAsOf(Hello hello) {
-    Contact last = contacts.get(hello.sender());
+    Contact last = contacts.before(hello);
     if (hello.answers() == incarnation && (last == null || !last.answeredSince(hello.askedAt()))) {
       return OptionalLong.of(hello.askedAt());
     }
@@ -115,60 +130,72 @@ final class Discovery {
 
   /** The first complaint, if this node lately heard only from those that it cannot work with. */
   Optional<String> stranded() {
-    boolean heardOwn =
-        contacts.values().stream().anyMatch(c -> c.hello().confirmed() && peers.isRecent(c));
-    return complaints.entrySet().stream()
-        .filter(complaint -> !heardOwn && peers.isRecent(complaint.getValue()))
-        .map(Map.Entry::getKey)
-        .findFirst();
+    boolean heardOwn = contacts.all().anyMatch(c -> c.hello().confirmed() && peers.isRecent(c));
+    return heardOwn ? Optional.empty() : complaints.first();
   }
 
-  private String describe(Contact foreign, VoterIdentity identity) {
-    return ("Voter %s at %s belongs to cluster %x, but this node to cluster %x. Check synod.voters"
-            + " and the data directories. A client must restart to join another cluster.")
-        .formatted(
-            foreign.hello().sender(),
-            foreign.hello().address(),
-            foreign.hello().cluster(),
-            identity.cluster());
+  /** Asks all voters for an answer now, and whoever the probe names. */
+  void probe(ProcessId self, VoterIdentity identity, MembershipInput.Probe probe) {
+    Hello hello = hello(self, identity, true, null, !identity.confirmed(), probe.attestation());
+    greet(self, identity, hello, probe.address());
   }
 
-  void greetAll(ProcessId self, VoterIdentity identity, boolean insist, Optional<String> also) {
+  void greetAll(ProcessId self, VoterIdentity identity) {
+    // Members greet each other anyway. Anyone else hears nothing without asking.
+    boolean asks = !peers.view().keepsLogs() || !peers.view().cleared();
+    greet(
+        self,
+        identity,
+        hello(self, identity, asks, null, !identity.confirmed(), Optional.empty()),
+        Optional.empty());
+  }
+
+  void ask(ProcessId self, VoterIdentity identity, String address) {
+    peers.send(address, Envelope.NODE, hello(self, identity, true, null, false, Optional.empty()));
+  }
+
+  private void greet(ProcessId self, VoterIdentity identity, Hello hello, Optional<String> also) {
     var addresses = new TreeSet<>(peers.view().addresses().values());
     also.ifPresent(addresses::add);
-    peers.view().members().forEach(member -> addresses.addAll(whereElse(member)));
-    if (contacts.values().stream().noneMatch(peers::isRecent)) {
+    var known = new Addresses(peers, contacts);
+    for (ProcessId member : identity.confirmedRoster().map(Roster::members).orElse(List.of())) {
+      // One that cannot be sure of its vote looks for its own original too.
+      if (!member.equals(self) || !credentials.cleared()) {
+        known.whereElse(member).forEach(addresses::add);
+      }
+    }
+    if (contacts.originals().values().stream().noneMatch(peers::isRecent)) {
       addresses.addAll(settings.voters().values());
     }
-    // Members greet each other anyway. Anyone else hears nothing without asking.
-    boolean asks = insist || !peers.view().keepsLogs() || !peers.view().cleared();
-    Hello hello = hello(self, identity, asks, null, !identity.confirmed());
     addresses.remove(settings.address());
     addresses.forEach(address -> peers.send(address, Envelope.NODE, hello));
   }
 
-  /** A silent member may have moved, so every address that anyone has for it is tried. */
-  private List<String> whereElse(ProcessId member) {
-    Contact last = contacts.get(member);
-    if (last != null && peers.isRecent(last)) {
-      return List.of();
-    }
-    Stream<Map<String, String>> heard =
-        contacts.values().stream()
-            .filter(c -> c.hello().confirmed())
-            .map(c -> c.hello().addresses());
-    return Stream.concat(Stream.of(settings.voters()), heard)
-        .flatMap(addresses -> Stream.ofNullable(addresses.get(member.name())))
-        .toList();
-  }
-
+  /**
+   * Whichever of two nodes has the older roster must get the later one. If this node has, it says
+   * so even unasked: it may have slept through the sender's admission, and would never greet it.
+   */
   void answer(ProcessId self, VoterIdentity identity, Hello hello) {
-    boolean behind =
+    boolean sameCluster = hello.confirmed() && hello.cluster() == identity.cluster();
+    boolean comparable = sameCluster && identity.confirmed() && !isForeign(identity, hello);
+    boolean senderIsBehind =
         identity.confirmed()
             && (!hello.confirmed()
-                || (hello.cluster() == identity.cluster() && hello.version() < identity.version()));
-    if (hello.asks() || behind) {
-      Hello answer = hello(self, identity, false, hello, behind || !identity.confirmed());
+                || (comparable && hello.version() < identity.version())
+                || (sameCluster
+                    && hello.asks()
+                    && identity.lineage().descendsFrom(hello.lineage())));
+    boolean senderIsAhead =
+        comparable && hello.version() > identity.version() && hello.roster().isEmpty();
+    if (hello.asks() || senderIsBehind || senderIsAhead) {
+      Hello answer =
+          hello(
+              self,
+              identity,
+              false,
+              hello,
+              senderIsBehind || !identity.confirmed(),
+              Optional.empty());
       peers.send(hello.address(), Envelope.NODE, answer);
     }
   }
@@ -178,7 +205,8 @@ final class Discovery {
       VoterIdentity identity,
       boolean asks,
       @Nullable Hello answered,
-      boolean withRoster) {
+      boolean withRoster,
+      Optional<Attestation> attestation) {
     return new Hello(
         self,
         ProtocolVersion.CURRENT,
@@ -199,45 +227,33 @@ final class Discovery {
         // Progress for an older roster may leave groups out.
         progressed.version() == identity.version() ? progressed.progress() : ChangeProgress.NONE,
         unserved.get(),
-        peers.wallClock());
+        peers.wallClock(),
+        identity.lineage(),
+        credentials,
+        answered != null && !credentials.copy() && !isDouble(answered),
+        attestation);
   }
 
-  View publish(ProcessId self, VoterIdentity identity, boolean cleared, Optional<String> problem) {
+  View publish(ProcessId self, VoterIdentity identity, Credentials own, Optional<String> problem) {
+    credentials = own;
     Optional<Roster> roster = identity.confirmedRoster();
     List<ProcessId> members = roster.map(Roster::members).orElse(List.of());
     var view =
         new View(
             self,
             roster,
-            members,
-            cleared,
-            new LinkedHashMap<>(contacts),
-            roster.isEmpty() ? settings.voters() : addressesOf(self, members, roster.get()),
+            identity.lineage(),
+            own.isWithdrawn()
+                ? members.stream().filter(member -> !member.equals(self)).toList()
+                : members,
+            own,
+            contacts,
+            roster.isEmpty()
+                ? settings.voters()
+                : new Addresses(peers, contacts).best(self, roster.get()),
             Set.copyOf(incompatible),
             problem);
     peers.publish(view);
     return view;
-  }
-
-  /** A voter's own word counts most, then the roster, the configuration file, and a peer's word. */
-  private Map<String, String> addressesOf(ProcessId self, List<ProcessId> members, Roster roster) {
-    var addresses = new TreeMap<>(settings.voters());
-    addresses.putAll(roster.addresses());
-    for (Contact contact : contacts.values()) {
-      if (contact.hello().confirmed() && peers.isRecent(contact)) {
-        contact.hello().addresses().forEach(addresses::putIfAbsent);
-      }
-    }
-    for (ProcessId member : members) {
-      Contact contact = contacts.get(member);
-      if (member.equals(self)) {
-        addresses.put(member.name(), settings.address());
-      } else if (contact != null
-          && (peers.isRecent(contact) || !addresses.containsKey(member.name()))) {
-        addresses.put(member.name(), contact.hello().address());
-      }
-    }
-    addresses.keySet().retainAll(members.stream().map(ProcessId::name).toList());
-    return addresses;
   }
 }

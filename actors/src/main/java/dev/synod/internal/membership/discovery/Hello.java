@@ -1,6 +1,7 @@
 package dev.synod.internal.membership.discovery;
 
 import dev.synod.internal.membership.ChangeProgress;
+import dev.synod.internal.membership.Lineage;
 import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.identity.DiskGeneration;
 import dev.synod.paxos.Message;
@@ -25,6 +26,8 @@ import java.util.Optional;
  * @param unserved hashes of the groups that some voter is in trouble with, and the sender cannot
  *     serve
  * @param wallClock the sender's, in microseconds since 1970
+ * @param vouches whether the sender takes the node that it answers for the process of that id
+ * @param attestation what an operator says through the sender
  */
 public record Hello(
     ProcessId sender,
@@ -45,5 +48,9 @@ public record Hello(
     ProcessId leader,
     ChangeProgress progress,
     List<Integer> unserved,
-    long wallClock)
+    long wallClock,
+    Lineage lineage,
+    Credentials credentials,
+    boolean vouches,
+    Optional<Attestation> attestation)
     implements Message, MembershipInput {}

@@ -2,6 +2,7 @@ package dev.synod.internal.membership.discovery;
 
 import dev.synod.internal.membership.ChangeProgress;
 import dev.synod.internal.membership.Roster;
+import dev.synod.paxos.ProcessId;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -10,6 +11,7 @@ public sealed interface MembershipInput
     permits Hello,
         MembershipInput.Tick,
         MembershipInput.Probe,
+        MembershipInput.Forked,
         MembershipInput.Learned,
         MembershipInput.Progressed,
         MembershipInput.Outdated {
@@ -17,7 +19,11 @@ public sealed interface MembershipInput
   record Tick() implements MembershipInput {}
 
   /** Asks all voters, and whoever is at this address, to say hello now, and asks for the view. */
-  record Probe(Optional<String> address, Consumer<View> replyTo) implements MembershipInput {}
+  record Probe(Optional<String> address, Optional<Attestation> attestation, Consumer<View> replyTo)
+      implements MembershipInput {}
+
+  /** That peer's log of the group differs from this node's, at or before this slot. */
+  record Forked(String group, ProcessId peer, long slot) implements MembershipInput {}
 
   /** This node's replica of the roster machine has reached this state. */
   record Learned(Roster roster) implements MembershipInput {}

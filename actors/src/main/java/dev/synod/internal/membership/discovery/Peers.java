@@ -72,7 +72,7 @@ public final class Peers {
   /** This node's own choice if it votes, or else a voter that lately said that it leads. */
   public ProcessId leader() {
     View known = view;
-    if (known.roster().map(roster -> roster.latest().contains(known.self())).orElse(false)) {
+    if (known.keepsLogs() && known.roster().orElseThrow().latest().contains(known.self())) {
       return trusted;
     }
     return known.contacts().values().stream()

@@ -1,11 +1,12 @@
 package dev.synod.internal.membership.discovery;
 
 import dev.synod.internal.Tuning;
-import dev.synod.internal.membership.NodeSettings;
+import dev.synod.internal.membership.Lineage;
 import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.discovery.MembershipInput.Learned;
 import dev.synod.internal.membership.discovery.MembershipInput.Probe;
 import dev.synod.internal.membership.discovery.MembershipInput.Tick;
+import dev.synod.internal.membership.identity.Conflict;
 import dev.synod.internal.membership.identity.DiskGeneration;
 import dev.synod.internal.membership.identity.VoterIdentity;
 import dev.synod.internal.membership.identity.VoterIdentity.Change;
@@ -33,7 +34,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
-/** Keeps a voter's disk id and roster, and decides whether its memory is good enough to vote. */
+/**
+ * Keeps a voter's disk id and roster, and decides whether its memory is good enough to vote. It
+ * stops when the voter becomes another process or enters another lineage, so that all of the
+ * voter's actors start afresh.
+ */
 public final class VoterMembership extends LoggedBehavior<MembershipInput, Change, VoterIdentity> {
   private static final Logger LOG = LoggerFactory.getLogger(VoterMembership.class);
 
@@ -51,14 +56,22 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
       Supplier<List<Integer>> unserved) {}
 
   private final Host host;
-  private final NodeSettings settings;
+  private final Peers peers;
+  private final long place;
   private final StorageMonitor monitor;
   private final ActorRef<MembershipInput> mailbox;
   private final TimerScheduler<MembershipInput> timers;
   private final Discovery discovery;
-  private long recoveredGeneration;
+  private final Forming forming;
+  private Disputes disputes;
+
+  /** Whether it ran at another address before this start, so that it may be a volume's clone. */
+  private boolean moved;
+
   private boolean vouchedFor;
   private boolean cleared;
+  private Optional<Attestation> attestation = Optional.empty();
+  private long attestedAt;
 
   /** The node's count of writes at the last generation, plus this actor's own since. */
   private long writesCounted;
@@ -79,10 +92,13 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
     super(context, store);
     this.host = host;
     this.timers = timers;
-    settings = host.peers().settings();
+    peers = host.peers();
     monitor = store.monitor();
+    place = monitor.provenance().place();
     mailbox = context.getSelf();
-    discovery = new Discovery(host.peers(), host.incarnation(), host.unserved());
+    discovery = new Discovery(peers, host.incarnation(), host.unserved());
+    forming = new Forming(peers, host.incarnation());
+    disputes = new Disputes(peers, host.incarnation(), 0);
   }
 
   @Override
@@ -98,7 +114,7 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
   @Override
   public CommandHandler<MembershipInput, Change, VoterIdentity> commandHandler() {
     var builder = newCommandHandlerBuilder();
-    builder.forState(identity -> identity.disk() == 0).onAnyCommand(this::uponFirstStart);
+    builder.forState(this::needsDiskId).onAnyCommand(this::uponNewFiles);
     builder
         .forAnyState()
         .onCommand(Hello.class, this::uponHello)
@@ -106,92 +122,191 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
         .onCommand(Learned.class, this::uponLearned)
         .onCommand(Probe.class, this::uponProbe)
         .onCommand(
+            MembershipInput.Forked.class,
+            (identity, found) -> halt(identity, Problems.fork(self(identity), found)))
+        .onCommand(
             MembershipInput.Progressed.class, latest -> run(() -> discovery.progressed(latest)))
         .onCommand(
             MembershipInput.Outdated.class,
-            old -> run(() -> discovery.hearOutdated(old.address())));
+            old -> run(() -> discovery.complaints().outdated(old.address())));
     return builder.build();
   }
 
   @Override
   protected void uponRecovery(VoterIdentity identity) {
-    recoveredGeneration = identity.generationOf(self(identity));
-    if (identity.disk() != 0) {
+    disputes = new Disputes(peers, host.incarnation(), identity.generationOf(self(identity)));
+    moved = !identity.address().isEmpty() && !identity.address().equals(peers.settings().address());
+    if (!needsDiskId(identity)) {
       publish(identity);
     }
     mailbox.tell(new Tick());
   }
 
-  private Effect<Change, VoterIdentity> uponFirstStart() {
-    return store(newDisk()).thenRun(() -> mailbox.tell(new Tick()));
+  /** A copy keeps its id only while it is a voter, since it may be needed for a regrouping. */
+  private boolean needsDiskId(VoterIdentity identity) {
+    return identity.disk() == 0 || (isCopy(identity) && !isVoter(identity));
+  }
+
+  private Effect<Change, VoterIdentity> uponNewFiles(VoterIdentity identity, MembershipInput any) {
+    boolean successor =
+        identity.disk() == 0
+            ? monitor.provenance().replacesLostFiles()
+            : identity.successor() || identity.confirmed();
+    return store(newDisk(successor)).thenRun(() -> mailbox.tell(new Tick()));
   }
 
   private Effect<Change, VoterIdentity> uponTick(VoterIdentity identity, Tick tick) {
     boolean settled = cleared && identity.roster().flatMap(Roster::target).isEmpty();
-    Tuning tuning = settings.tuning();
+    Tuning tuning = peers.settings().tuning();
     timers.startSingleTimer(tick, settled ? tuning.progressInterval() : tuning.heartbeatInterval());
     if (cleared && monitor.writes() > writesCounted) {
       return storeOwnGeneration(identity);
     }
     logProblem(publish(identity));
-    discovery.greetAll(self(identity), identity, false, Optional.empty());
+    discovery.greetAll(self(identity), identity);
     return proceed(identity);
   }
 
   private Effect<Change, VoterIdentity> uponHello(VoterIdentity identity, Hello hello) {
-    discovery.answer(self(identity), identity, hello);
+    ProcessId self = self(identity);
+    discovery.answer(self, identity, hello);
+    boolean ours =
+        identity.confirmed() && hello.confirmed() && !Discovery.isForeign(identity, hello);
+    if (ours && hello.attestation().isPresent()) {
+      attest(hello.attestation());
+    }
     if (hello.sender().equals(ProcessId.NOBODY)
-        || hello.address().equals(settings.address())
-        || !discovery.hear(identity, hello)) {
+        || hello.address().equals(peers.settings().address())) {
       return Effect().none();
+    }
+    if (ours && disputes.isOriginal(self, identity.roster().orElseThrow(), hello)) {
+      boolean clone =
+          hello.sender().equals(self) ? isCopy(identity) || moved : identity.successor();
+      if (clone) {
+        LOG.error(
+            "Voter {} runs at {}, so this node will not ask for its vote.", self, hello.address());
+        return isMember(identity, self)
+            ? becomeAnother(false)
+            : store(new VoterIdentity.SuccessionEnded());
+      }
+    }
+    if (hello.sender().equals(self) && !Discovery.isForeign(identity, hello)) {
+      return Effect().none();
+    }
+    return switch (discovery.hear(identity, hello)) {
+      case PEER -> uponPeer(identity, hello);
+      case FOREIGNER -> uponForeigner(identity, hello);
+      case IGNORED -> Effect().none();
+    };
+  }
+
+  private Effect<Change, VoterIdentity> uponPeer(VoterIdentity identity, Hello hello) {
+    ProcessId self = self(identity);
+    if (!identity.confirmed() && forming.hear(hello)) {
+      discovery.ask(self, identity, hello.address());
     }
     publish(identity);
     if (!identity.confirmed() || hello.cluster() != identity.cluster()) {
       return proceed(identity);
     }
-    if (hello.generations().stream().anyMatch(point -> isForgotten(identity, point))) {
+    if (!isCopy(identity) && disputes.remembersMore(self, hello)) {
       LOG.error(
           "Voter {} remembers writes that this node has lost: its data directory is an old copy.",
           hello.sender());
-      cleared = false;
-      publish(identity);
-      // With another disk id it is another process, which no roster lists.
-      return store(newDisk()).thenStop();
+      return becomeAnother(true);
+    }
+    Optional<Conflict> fork = hello.credentials().conflict().filter(Conflict::fork);
+    if (fork.isPresent() && identity.conflict().isEmpty() && isMember(identity, hello.sender())) {
+      return halt(identity, fork.get());
     }
     // Only an answer is sure to be newer than whatever this disk may have lost.
-    vouchedFor |= hello.answers() == host.incarnation() && isMember(identity, hello.sender());
+    vouchedFor |=
+        hello.vouches()
+            && hello.answers() == host.incarnation()
+            && isMember(identity, hello.sender());
     if (hello.confirmed() && hello.version() > identity.version() && hello.roster().isPresent()) {
-      return storeRoster(new RosterStored(hello.roster().get(), true));
+      return storeAndAnnounce(new RosterStored(hello.roster().get(), true));
     }
-    List<DiskGeneration> generations =
-        identity.generationsWith(self(identity), hello.generations());
+    List<DiskGeneration> generations = identity.generationsWith(self, hello.generations());
     return cleared && !generations.equals(identity.generations())
         ? store(new GenerationsStored(generations)).thenRun(() -> writesCounted++)
         : proceed(identity);
   }
 
-  private boolean isForgotten(VoterIdentity identity, DiskGeneration point) {
-    return point.process().equals(self(identity))
-        && point.generation() > recoveredGeneration
-        && point.incarnation() != host.incarnation();
+  private Effect<Change, VoterIdentity> uponForeigner(VoterIdentity identity, Hello hello) {
+    if (hello.cluster() == identity.cluster() && regrouping(identity).isPartOf(hello.lineage())) {
+      return hello.roster().isPresent()
+          ? enter(hello.lineage(), hello.roster().get())
+          : run(() -> discovery.ask(self(identity), identity, hello.address()));
+    }
+    if (discovery.hasSuperseded(identity, hello)) {
+      if (!isVoter(identity)) {
+        return enter(hello.lineage(), hello.roster().orElseThrow());
+      }
+      if (isCopy(identity)) {
+        return becomeAnother(true);
+      }
+    }
+
+    if (!Disputes.isFollowing(identity, hello)) {
+      discovery.complaints().foreign(hello, identity);
+    }
+    return disputes.displaces(self(identity), identity, hello)
+        ? halt(identity, Problems.displaced(hello, identity))
+        : Effect().none();
   }
 
   private Effect<Change, VoterIdentity> uponLearned(VoterIdentity identity, Learned learned) {
     return learned.roster().version() > identity.version()
-        ? storeRoster(new RosterStored(learned.roster(), true))
+        ? storeAndAnnounce(new RosterStored(learned.roster(), true))
         : Effect().none();
   }
 
   private Effect<Change, VoterIdentity> uponProbe(VoterIdentity identity, Probe probe) {
-    discovery.greetAll(self(identity), identity, true, probe.address());
+    if (probe.attestation().isPresent()) {
+      attest(probe.attestation());
+    }
     probe.replyTo().accept(publish(identity));
+    discovery.probe(self(identity), identity, probe);
     return Effect().none();
+  }
+
+  private void attest(Optional<Attestation> word) {
+    attestation = word;
+    attestedAt = peers.now();
   }
 
   /** Takes the next step toward voting, if what has been heard allows one. */
   private Effect<Change, VoterIdentity> proceed(VoterIdentity identity) {
+    ProcessId self = self(identity);
     if (!identity.confirmed()) {
-      return forming(identity).nextStep().map(this::storeRoster).orElseGet(() -> Effect().none());
+      return forming
+          .nextStep(self, identity)
+          .map(this::storeAndAnnounce)
+          .orElseGet(() -> Effect().none());
+    }
+    Roster roster = identity.roster().orElseThrow();
+    Optional<Lineage> offer = offer(identity);
+    if (offer.isPresent() && regrouping(identity).isOfferedByAll(offer.get())) {
+      return enter(offer.get(), roster);
+    }
+    if (isCopy(identity)) {
+      // No peer can say what a copy has forgotten, so it gives way to a new process if it can.
+      return identity.conflict().isEmpty() && regrouping(identity).othersAreAMajority()
+          ? becomeAnother(true)
+          : Effect().none();
+    }
+    if (identity.conflict().isPresent()) {
+      return !identity.conflict().get().fork() && disputes.isReinstated(discovery.contacts())
+          ? store(new VoterIdentity.ConflictStored(Optional.empty())).thenStop()
+          : Effect().none();
+    }
+    if ((place != 0 && identity.place() != place)
+        || !identity.address().equals(peers.settings().address())) {
+      return storeAndAnnounce(new VoterIdentity.Located(place, peers.settings().address()));
+    }
+    if (identity.successor() && roster.latest().contains(self)) {
+      return storeAndAnnounce(new VoterIdentity.SuccessionEnded());
     }
     return !cleared && isVouchedFor(identity) ? storeOwnGeneration(identity) : Effect().none();
   }
@@ -199,8 +314,38 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
   /** One peer's generations have been checked. Waiting for more would stall a partial partition. */
   private boolean isVouchedFor(VoterIdentity identity) {
     return vouchedFor
-        || identity.roster().orElseThrow().inForce().stream()
+        || identity.lineage().acting(identity.roster().orElseThrow()).stream()
             .anyMatch(configuration -> configuration.voters().equals(List.of(self(identity))));
+  }
+
+  private Optional<Lineage> offer(VoterIdentity identity) {
+    return identity.confirmed()
+        ? regrouping(identity).offer(attestation.filter(word -> peers.isRecent(attestedAt)))
+        : Optional.empty();
+  }
+
+  private Effect<Change, VoterIdentity> enter(Lineage lineage, Roster roster) {
+    LOG.warn(
+        "The voters {} go on together, from copies or without those that are lost.",
+        lineage.voters(roster));
+    return store(new VoterIdentity.LineageEntered(lineage, roster, place)).thenStop();
+  }
+
+  /** With another disk id it is another process, which no roster lists. It keeps its logs. */
+  private Effect<Change, VoterIdentity> becomeAnother(boolean successor) {
+    cleared = false;
+    return store(newDisk(successor)).thenStop();
+  }
+
+  private Effect<Change, VoterIdentity> halt(VoterIdentity identity, Conflict conflict) {
+    if (identity.conflict().isPresent()) {
+      return Effect().none();
+    }
+    cleared = false;
+    var found = new VoterIdentity.ConflictStored(Optional.of(conflict));
+    // It stops serving at once, even if its disk takes no write.
+    announce(identity.after(found));
+    return store(found);
   }
 
   private Effect<Change, VoterIdentity> storeOwnGeneration(VoterIdentity identity) {
@@ -215,22 +360,26 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
             });
   }
 
-  private Effect<Change, VoterIdentity> storeRoster(RosterStored event) {
+  private Effect<Change, VoterIdentity> storeAndAnnounce(Change event) {
     return store(event)
         .thenRun(
             (VoterIdentity stored) -> {
-              announce(stored);
+              forming.stored();
               mailbox.tell(new Tick());
+              if (!needsDiskId(stored)) {
+                announce(stored);
+              }
             });
   }
 
   private void announce(VoterIdentity identity) {
     publish(identity);
-    discovery.greetAll(self(identity), identity, false, Optional.empty());
+    discovery.greetAll(self(identity), identity);
   }
 
   private View publish(VoterIdentity identity) {
-    View view = discovery.publish(self(identity), identity, cleared, problem(identity));
+    Credentials own = credentials(identity, offer(identity).map(Lineage::id).orElse(0L));
+    View view = discovery.publish(self(identity), identity, own, problem(identity));
     host.views().accept(view);
     return view;
   }
@@ -238,25 +387,25 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
   private Optional<String> problem(VoterIdentity identity) {
     ProcessId self = self(identity);
     if (!identity.confirmed()) {
-      return discovery.stranded().or(() -> Optional.of(forming(identity).obstacle()));
+      return discovery.stranded().or(() -> Optional.of(forming.obstacle(identity)));
+    }
+    if (identity.conflict().isPresent()) {
+      return identity.conflict().map(Conflict::description);
     }
     if (!isMember(identity, self)) {
-      boolean idListed =
-          identity.roster().orElseThrow().members().stream()
-              .anyMatch(m -> m.name().equals(self.name()));
-      return Optional.of(
-          idListed
-              ? ("Node %1$s does not vote: the roster knows it by another disk, so its data directory"
-                      + " was emptied or is an old copy. To readmit it, call replaceVoter(\"%1$s\")"
-                      + " or run: synod voters replace %1$s")
-                  .formatted(self)
-              : ("Node %1$s does not vote: it is not in the roster. To admit it, call addVoter or"
-                      + " run: synod voters add %1$s ADDRESS")
-                  .formatted(self));
+      return Optional.of(Problems.outsider(self, identity));
     }
-    return cleared
-        ? Optional.empty()
-        : discovery.stranded().or(() -> Optional.of("Waiting to hear from another voter."));
+    if (isCopy(identity)) {
+      Regrouping others = regrouping(identity);
+      return Optional.of(Problems.copy(self, others.unheard(), others.isKnownToBeOld(self)));
+    }
+    if (identity.lineage().governs(identity.roster().orElseThrow().inForce().get(0))) {
+      return Optional.of(Problems.regrouping(identity));
+    }
+    return discovery
+        .stranded()
+        .filter(any -> !cleared || peers.trusted().equals(ProcessId.NOBODY))
+        .or(() -> cleared ? Optional.empty() : Optional.of("Waiting to hear from another voter."));
   }
 
   private void logProblem(View view) {
@@ -264,23 +413,45 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
     if (!problem.equals(loggedProblem)) {
       loggedProblem = problem;
       boolean outsider = view.roster().isPresent() && !view.keepsLogs();
-      problem.ifPresent(text -> LOG.atLevel(outsider ? Level.WARN : Level.INFO).log(text));
+      Level level = view.conflict().isPresent() ? Level.ERROR : outsider ? Level.WARN : Level.INFO;
+      problem.ifPresent(text -> LOG.atLevel(level).log(text));
     }
   }
 
-  private Forming forming(VoterIdentity identity) {
-    return new Forming(settings, self(identity), identity, discovery.contacts());
+  private Regrouping regrouping(VoterIdentity identity) {
+    return new Regrouping(
+        peers, discovery.contacts(), self(identity), identity, credentials(identity, 0));
+  }
+
+  private Credentials credentials(VoterIdentity identity, long offer) {
+    return new Credentials(
+        place, isCopy(identity), identity.successor(), cleared, offer, identity.conflict());
+  }
+
+  /** Files of format 1, and those of other plugins, have no identity to compare. */
+  private boolean isCopy(VoterIdentity identity) {
+    return place != 0 && identity.place() != 0 && identity.place() != place;
+  }
+
+  private boolean isVoter(VoterIdentity identity) {
+    return identity
+        .confirmedRoster()
+        .filter(r -> identity.lineage().voters(r).contains(self(identity)))
+        .isPresent();
   }
 
   private static boolean isMember(VoterIdentity identity, ProcessId process) {
-    return identity.roster().orElseThrow().members().contains(process);
+    return identity
+        .confirmedRoster()
+        .filter(roster -> roster.members().contains(process))
+        .isPresent();
   }
 
-  private DiskNamed newDisk() {
-    return new DiskNamed(host.random().getAsLong() | 1);
+  private DiskNamed newDisk(boolean successor) {
+    return new DiskNamed(host.random().getAsLong() | 1, place, successor);
   }
 
   private ProcessId self(VoterIdentity identity) {
-    return new ProcessId(settings.nodeId().orElseThrow(), identity.disk());
+    return new ProcessId(peers.settings().nodeId().orElseThrow(), identity.disk());
   }
 }

@@ -72,8 +72,10 @@ class FormingTest extends LayerTest<MembershipInput> {
   }
 
   @Test
-  void aSingleVoterFormsAlone() {
+  void aSingleVoterListensAndThenFormsAlone() {
     launch("a", List.of("a"));
+    assertThat(problemOf("a")).contains("Listening");
+    pass(LONG_ENOUGH);
     assertThat(voting()).containsExactly("a");
   }
 
@@ -107,15 +109,15 @@ class FormingTest extends LayerTest<MembershipInput> {
   }
 
   @Test
-  void aDiskLostWhileTheRosterFormsStopsTheFormingAndSaysSo() {
+  void theRosterFormsAgainAroundADiskThatIsLostMeanwhile() {
     run("a", "c");
     diskOf("c").eventsAre(Fate.HELD);
     run("b");
     assertThat(problemOf("a")).isEqualTo("Waiting for all voters to store the roster.");
     wipe("c");
     run("c");
-    assertThat(voting()).isEmpty();
-    assertThat(problemOf("a")).contains("lost its disk while the roster was forming");
+    assertThat(voting()).isEqualTo(IDS);
+    assertThat(view("a").members()).contains(view("c").self());
   }
 
   @ParameterizedTest
@@ -137,7 +139,7 @@ class FormingTest extends LayerTest<MembershipInput> {
     assertThat(voting()).containsExactly("a", "b");
     run("c");
     assertThat(voting()).containsExactly("a", "b");
-    assertThat(problemOf("c")).contains("old copy");
+    assertThat(problemOf("c")).contains("are a copy", "give it its vote back");
   }
 
   @Test

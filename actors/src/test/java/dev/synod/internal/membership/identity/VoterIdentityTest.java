@@ -21,7 +21,12 @@ class VoterIdentityTest {
             A.disk(),
             Optional.of(Roster.founding(List.of(B))),
             true,
-            List.of(own, new DiskGeneration(B, 4, 1), new DiskGeneration(C, 2, 1)));
+            List.of(own, new DiskGeneration(B, 4, 1), new DiskGeneration(C, 2, 1)),
+            0,
+            "",
+            false,
+            Optional.empty(),
+            Optional.empty());
     assertThat(identity.generationsWith(A, List.of(later, new DiskGeneration(A, 3, 2))))
         .containsExactly(own, later);
   }

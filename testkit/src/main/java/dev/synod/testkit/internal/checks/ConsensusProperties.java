@@ -1,6 +1,7 @@
 package dev.synod.testkit.internal.checks;
 
 import dev.synod.internal.log.Delivery;
+import dev.synod.internal.membership.discovery.Hello;
 import dev.synod.internal.protocol.Envelope;
 import dev.synod.internal.replication.ReadIndex;
 import dev.synod.internal.replication.ReadIndexMessage;
@@ -21,7 +22,7 @@ import dev.synod.paxos.LoggedLeaderDrivenConsensus.Propose;
 import dev.synod.paxos.LoggedLeaderDrivenConsensus.StartEpoch;
 import dev.synod.paxos.Message;
 import dev.synod.paxos.Notice;
-import dev.synod.paxos.ProcessId;
+import dev.synod.paxos.Value;
 import dev.synod.status.NodeStatus;
 import dev.synod.testkit.internal.runtime.Incarnation;
 import dev.synod.testkit.internal.runtime.Lane;
@@ -51,6 +52,7 @@ public final class ConsensusProperties {
     long logged;
     long wroteIn;
     final NavigableMap<Long, Long> acceptedIn = new TreeMap<>();
+    final Map<Long, Value> decisions = new HashMap<>();
   }
 
   private final Findings findings;
@@ -58,12 +60,12 @@ public final class ConsensusProperties {
   private final Map<Place, Promises> promises = new HashMap<>();
   private final Map<Place, Observer> observers = new HashMap<>();
   private final List<Observer> aborting = new ArrayList<>();
-  private final Map<String, ProcessId> voters = new HashMap<>();
-  private final List<ProcessId> lostTheirMemory = new ArrayList<>();
-  private long clusterId;
+  private final Identities identities;
+  private final Set<String> haveVoted = new HashSet<>();
 
   public ConsensusProperties(Findings findings) {
     this.findings = findings;
+    identities = new Identities(findings);
   }
 
   public Observer stackStarted(Incarnation home, String group, Supplier<NodeStatus> status) {
@@ -86,22 +88,58 @@ public final class ConsensusProperties {
 
   public void forgetDisk(String process) {
     promises.keySet().removeIf(place -> place.process().equals(process));
-    if (voters.containsKey(process)) {
-      lostTheirMemory.add(voters.remove(process));
-    }
+    identities.lost(process);
+  }
+
+  /** The process has all that it had, in other files. */
+  public void copiedDisk(String process) {
+    identities.lost(process);
+  }
+
+  public void rolledBack(String process) {
+    forgetDisk(process);
+    identities.rolledBack(process);
+  }
+
+  /**
+   * Whether a voter has voted on a volume that was rolled back, which no node could know. All that
+   * is promised from then on is that a fork is found.
+   */
+  public boolean isDeceived() {
+    return identities.isDeceived();
+  }
+
+  /** For a script that brings about a second history in some other way. */
+  public void expectASecondHistory() {
+    identities.excuse();
+  }
+
+  /** Whether two of these have stored different decisions for one slot, on their present disks. */
+  public boolean haveForked(Set<String> processes) {
+    var seen = new HashMap<List<Object>, Value>();
+    return promises.entrySet().stream()
+        .filter(made -> processes.contains(made.getKey().process()))
+        .anyMatch(
+            made ->
+                made.getValue().decisions.entrySet().stream()
+                    .anyMatch(
+                        d ->
+                            !seen.computeIfAbsent(
+                                    List.of(made.getKey().group(), d.getKey()),
+                                    slot -> d.getValue())
+                                .equals(d.getValue())));
+  }
+
+  public boolean hasVoted(String process) {
+    return haveVoted.contains(process);
   }
 
   public void sent(String process, Envelope envelope) {
     Message message = envelope.message();
     if (isVote(message)) {
-      if (clusterId != 0 && clusterId != envelope.cluster()) {
-        findings.violate("%s votes under a second roster", process);
-      }
-      clusterId = envelope.cluster();
-      voters.put(process, message.sender());
-      if (lostTheirMemory.contains(message.sender())) {
-        findings.violate("%s votes as if it had not lost its disk", process);
-      }
+      identities.votes(process, envelope.cluster(), message.sender());
+    } else if (message instanceof Hello hello) {
+      identities.greets(process, hello);
     }
     long ets =
         message instanceof EpochMessage tagged
@@ -152,7 +190,9 @@ public final class ConsensusProperties {
       this.status = status;
       process = place.process();
       group = place.group();
-      ledger = ledgers.computeIfAbsent(group, unused -> new GroupLedger(findings, group));
+      ledger =
+          ledgers.computeIfAbsent(
+              group, unused -> new GroupLedger(findings, group, identities.lineages()));
       made = promises.computeIfAbsent(place, unused -> new Promises());
       wroteBeforeRecovery = made.wroteIn;
     }
@@ -169,6 +209,7 @@ public final class ConsensusProperties {
       } else if (event instanceof Indication.Decide decide) {
         ledger.decided(process, decide.slot(), decide.value());
         made.logged = Math.max(made.logged, decide.slot());
+        made.decisions.put(decide.slot(), decide.value());
       } else if (event instanceof EpochRecovered recovered && recovered.decided() < made.logged) {
         findings.violate(
             "%s raised Decide for slot %d of %s, and lost it", process, made.logged, group);
@@ -242,6 +283,7 @@ public final class ConsensusProperties {
     public void sends(Message message) {
       if (!hasVoted && isVote(message)) {
         hasVoted = true;
+        haveVoted.add(process);
         if (status.get().role() == NodeStatus.Role.STARTING) {
           findings.violate("%s votes in %s before it is cleared to", process, group);
         }

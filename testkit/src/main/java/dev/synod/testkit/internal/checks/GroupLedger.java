@@ -1,5 +1,6 @@
 package dev.synod.testkit.internal.checks;
 
+import dev.synod.internal.membership.Lineage;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.paxos.Configuration;
 import dev.synod.paxos.Epoch;
@@ -20,10 +21,12 @@ import java.util.function.Predicate;
 
 /** What all processes together have proposed, written, accepted and decided in one group. */
 final class GroupLedger {
-  private record Written(Value value, Set<ProcessId> acceptedBy) {}
+  /** {@code regroupings} is how many there had been. */
+  private record Written(Value value, Set<ProcessId> acceptedBy, int regroupings) {}
 
   private final Findings findings;
   private final String group;
+  private final Set<Lineage> lineages;
   private final Map<Long, ProcessId> leaders = new HashMap<>();
   private final Set<Configuration> configurations = new LinkedHashSet<>();
   private final Map<Long, List<Value>> proposed = new HashMap<>();
@@ -40,7 +43,8 @@ final class GroupLedger {
   private final Map<Batch.Id, Long> decidedBeforeQuery = new HashMap<>();
   private long highestDecided;
 
-  GroupLedger(Findings findings, String group) {
+  GroupLedger(Findings findings, String group, Set<Lineage> lineages) {
+    this.lineages = lineages;
     this.findings = findings;
     this.group = group;
   }
@@ -107,7 +111,16 @@ final class GroupLedger {
 
   void wrote(long ets, long slot, Value value) {
     var epochs = written.computeIfAbsent(slot, unused -> new TreeMap<>());
-    Written earlier = epochs.putIfAbsent(ets, new Written(value, new HashSet<>()));
+    // An old copy that regroups may lead an epoch again, once all have said what they hold of it.
+    epochs.computeIfPresent(
+        ets,
+        (same, old) ->
+            old.regroupings() < lineages.size()
+                    && !old.value().equals(value)
+                    && !hasMajority(ets, old)
+                ? null
+                : old);
+    Written earlier = epochs.putIfAbsent(ets, new Written(value, new HashSet<>(), lineages.size()));
     if (earlier != null) {
       if (!earlier.value().equals(value)) {
         findings.violate("EPC2: epoch %d of %s writes two values in slot %d", ets, group, slot);
@@ -189,8 +202,25 @@ final class GroupLedger {
 
   private boolean isMajority(long ets, Predicate<ProcessId> counts) {
     // Counted here, so that a fault in the product's own arithmetic shows.
-    List<ProcessId> voters = configurationOf(ets).voters();
-    return 2 * voters.stream().filter(counts).count() > voters.size();
+    Configuration configuration = configurationOf(ets);
+    List<ProcessId> voters = configuration.voters();
+    if (2 * voters.stream().filter(counts).count() > voters.size()) {
+      return true;
+    }
+    // Half will do, if they are all of those who have regrouped.
+    return lineages.stream()
+        .filter(lineage -> lineage.through() >= configuration.number())
+        .map(
+            lineage ->
+                lineage.participants().stream()
+                    .map(Lineage.Participant::process)
+                    .filter(voters::contains)
+                    .toList())
+        .anyMatch(
+            left ->
+                !left.isEmpty()
+                    && 2 * left.size() >= voters.size()
+                    && left.stream().allMatch(counts));
   }
 
   private Configuration configurationOf(long ets) {

@@ -30,6 +30,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.pekko.actor.ActorKilledException;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,15 @@ public final class SimulatedCluster implements Findings {
   public final ConsensusProperties properties;
   private final SortedMap<String, String> founders = new TreeMap<>();
   private final List<SimulatedNode> nodes = new ArrayList<>();
+
+  /** Nodes that run on copies. No workload calls them. */
+  private final List<SimulatedNode> clones = new ArrayList<>();
+
+  private final Set<String> strangers = new HashSet<>();
+
+  /** The process at each address that is not a process's name, or no longer. */
+  private final Map<String, String> processAt = new HashMap<>();
+
   private final List<Consumer<SimulatedNode.Running>> startListeners = new ArrayList<>();
   private final List<BiConsumer<Incarnation, Envelope>> sendListeners = new ArrayList<>();
   private final List<Runnable> checks = new ArrayList<>();
@@ -89,9 +99,31 @@ public final class SimulatedCluster implements Findings {
   }
 
   private SimulatedNode add(NodeSettings settings) {
-    var node = new SimulatedNode(this, settings);
+    var node = new SimulatedNode(this, settings, true);
     nodes.add(node);
     return node;
+  }
+
+  /** A second node with that id, which is checked like any other. */
+  public SimulatedNode addClone(String id, String address, SortedMap<String, String> file) {
+    return addClone(new NodeSettings(Optional.of(id), address, file, tuning), true);
+  }
+
+  /** A node that is to have a history of its own, and must never vote in this one. */
+  public SimulatedNode addStranger(String id, String address, SortedMap<String, String> file) {
+    strangers.add(address);
+    return addClone(new NodeSettings(Optional.of(id), address, file, tuning), false);
+  }
+
+  private SimulatedNode addClone(NodeSettings settings, boolean watched) {
+    var node = new SimulatedNode(this, settings, watched);
+    clones.add(node);
+    return node;
+  }
+
+  void readdress(String process, String from, String to) {
+    processAt.put(from, "nobody");
+    processAt.put(to, process);
   }
 
   public List<SimulatedNode> nodes() {
@@ -103,7 +135,10 @@ public final class SimulatedCluster implements Findings {
   }
 
   public SimulatedNode node(String name) {
-    return nodes.stream().filter(node -> node.name().equals(name)).findFirst().orElseThrow();
+    return Stream.concat(nodes.stream(), clones.stream())
+        .filter(node -> node.name().equals(name))
+        .findFirst()
+        .orElseThrow();
   }
 
   public List<SimulatedNode.Running> running() {
@@ -159,7 +194,7 @@ public final class SimulatedCluster implements Findings {
   @Override
   @FormatMethod
   public void violate(String format, Object... details) {
-    if (violation == null) {
+    if (violation == null && !properties.isDeceived()) {
       violation = new Violation(String.format(Locale.ROOT, format, details), null);
     }
   }
@@ -178,8 +213,16 @@ public final class SimulatedCluster implements Findings {
     startListeners.forEach(listener -> listener.accept(running));
   }
 
-  void send(Incarnation sender, String to, Envelope envelope) {
+  void send(Incarnation sender, String address, Envelope envelope) {
     if (!sender.isAlive()) {
+      return;
+    }
+    String to = processAt.getOrDefault(address, address);
+    if (strangers.contains(sender.process().name())) {
+      if (!strangers.contains(to) && ConsensusProperties.isVote(envelope.message())) {
+        violate("%s votes at %s, in its original's cluster", sender.process().name(), to);
+      }
+      network.send(sender, to, envelope);
       return;
     }
     properties.sent(sender.process().name(), envelope);
@@ -222,6 +265,7 @@ public final class SimulatedCluster implements Findings {
       if (isCausedBy(failure.cause(), IOException.class)) {
         storageFailed.accept(failure.process());
       } else if (!isCausedBy(failure.cause(), ActorKilledException.class)
+          && !properties.isDeceived()
           && !expectedToFail.contains(failure.process())) {
         throw new Violation(
             "%s failed, though no fault was injected: %s"

@@ -11,6 +11,8 @@ import dev.synod.testkit.internal.runtime.Lane;
 import dev.synod.testkit.internal.runtime.SimulatedDisk;
 import dev.synod.testkit.internal.runtime.SimulatedProcess;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -38,10 +40,14 @@ public final class SimulatedNode {
 
   public final SimulatedProcess process;
   private final SimulatedCluster cluster;
-  private final NodeSettings settings;
+  private final boolean watched;
+  private NodeSettings settings;
+  private boolean keptDown;
   private @Nullable Running latest;
 
-  SimulatedNode(SimulatedCluster cluster, NodeSettings settings) {
+  /** The checks see the layers of a node only if it is {@code watched}. */
+  SimulatedNode(SimulatedCluster cluster, NodeSettings settings, boolean watched) {
+    this.watched = watched;
     this.cluster = cluster;
     this.settings = settings;
     process = cluster.simulation.addProcess(settings.address());
@@ -49,6 +55,58 @@ public final class SimulatedNode {
 
   public String name() {
     return process.name();
+  }
+
+  /** It is the name, until the node moves. */
+  public String address() {
+    return settings.address();
+  }
+
+  public boolean hasVoted() {
+    return cluster.properties.hasVoted(name());
+  }
+
+  public boolean hasLeader() {
+    return status().flatMap(NodeStatus::leader).isPresent();
+  }
+
+  /** Crashes the process and lets nobody start it, or starts it again. */
+  public void keepDown(boolean down) {
+    keptDown = down;
+    if (down) {
+      process.crash(SimulatedProcess.Crash.KILL);
+    } else {
+      start();
+    }
+  }
+
+  /** From the next start on, this is its {@code synod.voters}. */
+  public void useFile(SortedMap<String, String> voters) {
+    settings = new NodeSettings(settings.nodeId(), address(), voters, settings.tuning());
+  }
+
+  /** Crashes the process, which will start at another address. */
+  public void moveTo(String address) {
+    process.crash(SimulatedProcess.Crash.KILL);
+    cluster.readdress(name(), address(), address);
+    var voters = new TreeMap<>(settings.voters());
+    settings.nodeId().ifPresent(id -> voters.put(id, address));
+    settings = new NodeSettings(settings.nodeId(), address, voters, settings.tuning());
+  }
+
+  /** Crashes the process, which will start on a complete copy of its files. */
+  public void moveFiles() {
+    process.crash(SimulatedProcess.Crash.KILL);
+    process.disk().setFull(false);
+    process.disk().restore(process.disk().backUp());
+    cluster.properties.copiedDisk(name());
+  }
+
+  public void rollBack(SimulatedDisk.Backup backup) {
+    process.crash(SimulatedProcess.Crash.KILL);
+    process.disk().setFull(false);
+    process.disk().rollBack(backup);
+    cluster.properties.rolledBack(name());
   }
 
   public boolean isClient() {
@@ -69,7 +127,7 @@ public final class SimulatedNode {
 
   /** Starts an incarnation, unless one is up. */
   public void start() {
-    if (process.isUp()) {
+    if (process.isUp() || keptDown) {
       return;
     }
     Incarnation home = process.start();
@@ -77,7 +135,9 @@ public final class SimulatedNode {
     latest = running;
     home.spawn(running.node.behavior(), "synod", Lane.DETECTOR);
     cluster.network.listen(home, running.node::deliver);
-    cluster.started(running);
+    if (cluster.nodes().contains(this)) {
+      cluster.started(running);
+    }
   }
 
   /** Crashes the process, and empties its disk. */
@@ -122,6 +182,6 @@ public final class SimulatedNode {
             Lane.MACHINES.dispatcherId()),
         home.executor(Lane.CALLBACKS),
         () -> {},
-        group -> new Wiretap(cluster, running, group));
+        watched ? group -> new Wiretap(cluster, running, group) : Environment.Instrumentation.NONE);
   }
 }
