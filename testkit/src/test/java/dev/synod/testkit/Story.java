@@ -31,6 +31,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -102,7 +103,14 @@ final class Story {
   }
 
   void await(String what, BooleanSupplier condition) {
-    assertThat(simulation.runUntil(condition, PATIENCE)).as(what).isTrue();
+    assertThat(simulation.runUntil(condition, PATIENCE)).as(() -> what + problems()).isTrue();
+  }
+
+  private String problems() {
+    return cluster.running().stream()
+        .flatMap(
+            at -> at.node.status().problem().map(text -> "\n" + at.name() + ": " + text).stream())
+        .collect(Collectors.joining());
   }
 
   <T> T await(CompletableFuture<T> call) {
@@ -182,6 +190,11 @@ final class Story {
     for (String name : names) {
       await(name + " votes", () -> cluster.node(name).has(Role.VOTER));
     }
+  }
+
+  /** Until it is ready, and no change of voters is under way. */
+  void awaitSettled(String name) {
+    await(name + " is settled", () -> status(name).ready() && status(name).changingTo().isEmpty());
   }
 
   void awaitLeader(String name) {

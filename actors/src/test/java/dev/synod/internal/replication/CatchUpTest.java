@@ -97,31 +97,32 @@ class CatchUpTest extends LayerTest<CatchUp.Input> {
   @Test
   void theSlotsAfterASnapshotThatIsBeingFetchedOutliveTheNextWhileTheNodeHasRoom() {
     Value large = valueWith("v".repeat(1024));
-    upon(new Compacted(1, 1), new CatchUp.Serving(B, 1), chosen(2, large), new Compacted(2, 1));
+    upon(new Compacted(1, 1, RunningHash.NONE), new CatchUp.Serving(B, 1), chosen(2, large), new Compacted(2, 1, RunningHash.NONE));
     upon(chosen(3, large));
     upon(new AskDecided(B, 1)).endsWith(sent(B, new Learn(A, 1, List.of(large), 3)));
     upon(new AskAhead(B, 1, 1)).containsExactly(sent(B, new Learn(A, 2, List.of(large), 0)));
     assertThat(backlogs).hasValue(large.weight());
 
     backlogs.addAndGet(TUNING.callMemoryBytes());
-    upon(new Compacted(3, 1));
-    upon(new AskDecided(B, 1)).endsWith(sent(B, new Forgotten(A, 3)));
+    upon(new Compacted(3, 1, RunningHash.NONE));
+    upon(new AskDecided(B, 1)).endsWith(sent(B, new Forgotten(A, 3, RunningHash.NONE)));
     assertThat(backlogs).hasValue(TUNING.callMemoryBytes());
   }
 
   @Test
   void nothingIsKeptForAPeerThatFallsSilent() {
-    upon(new CatchUp.Serving(B, 0), chosen(1, X), new Compacted(1, 1000));
+    upon(new CatchUp.Serving(B, 0), chosen(1, X), new Compacted(1, 1000, RunningHash.NONE));
     after(TUNING.progressInterval().multipliedBy(32));
-    upon(new AskDecided(B, 0)).endsWith(sent(B, new Forgotten(A, 1)));
+    upon(new AskDecided(B, 0)).endsWith(sent(B, new Forgotten(A, 1, RunningHash.NONE)));
   }
 
   @Test
   void afterASnapshotOnlyItsSourceIsAsked() {
-    upon(new Forgotten(C, 9), new CatchUp.Fetching(C, 9));
-    upon(new Progress(B, 20, true)).containsExactly(new Reached(B, 20));
+    upon(new Forgotten(C, 9, RunningHash.NONE), new CatchUp.Fetching(C, 9));
+    upon(new Progress(B, 20, true, 0)).containsExactly(new Reached(B, 20));
 
-    upon(new Compacted(9, 1), new Forgotten(B, 15)).containsExactly(sent(C, new AskDecided(A, 9)));
+    upon(new Compacted(9, 1, RunningHash.NONE), new Forgotten(B, 15, RunningHash.NONE))
+        .containsExactly(sent(C, new AskDecided(A, 9)));
   }
 
   @Test
@@ -141,16 +142,20 @@ class CatchUpTest extends LayerTest<CatchUp.Input> {
 
   @Test
   void belowTheFloorThereIsOnlyTheSnapshot() {
-    upon(new Forgotten(C, 9)).containsExactly(new SnapshotWanted(C, 0));
-    upon(new Compacted(9, 1), new Forgotten(C, 9), chosen(10, Y)).isEmpty();
-    upon(new AskDecided(B, 8)).endsWith(sent(B, new Forgotten(A, 9)));
+    upon(new Forgotten(C, 9, RunningHash.NONE)).containsExactly(new SnapshotWanted(C, 0));
+    upon(
+            new Compacted(9, 1, RunningHash.NONE),
+            new Forgotten(C, 9, RunningHash.NONE),
+            chosen(10, Y))
+        .isEmpty();
+    upon(new AskDecided(B, 8)).endsWith(sent(B, new Forgotten(A, 9, RunningHash.NONE)));
     upon(new AskDecided(B, 9)).endsWith(sent(B, new Learn(A, 9, List.of(Y), 10)));
   }
 
   @Test
   void aSnapshotKeepsTheSlotsAboveIt() {
-    upon(chosen(1, X), chosen(2, Y), new Compacted(1, 1));
-    upon(new AskDecided(B, 0)).endsWith(sent(B, new Forgotten(A, 1)));
+    upon(chosen(1, X), chosen(2, Y), new Compacted(1, 1, RunningHash.NONE));
+    upon(new AskDecided(B, 0)).endsWith(sent(B, new Forgotten(A, 1, RunningHash.NONE)));
     upon(new AskDecided(B, 1)).endsWith(sent(B, new Learn(A, 1, List.of(Y), 2)));
   }
 

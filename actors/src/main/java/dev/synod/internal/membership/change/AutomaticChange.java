@@ -34,7 +34,13 @@ record AutomaticChange(Peers peers, View view, Roster roster) {
     var addresses = new TreeMap<String, String>();
     for (ProcessId voter : latest.voters()) {
       Optional<Hello> successor =
-          view.heard().successorOf(voter, peers).filter(any -> isSilent(voter));
+          view.heard()
+              .successorOf(voter, peers)
+              .filter(any -> isSilent(voter) || !acting.contains(voter));
+      if (successor.isEmpty() && !acting.contains(voter) && !isSilent(voter)) {
+        // Its successor may have yet to be heard in this lineage.
+        return Optional.empty();
+      }
       successor.ifPresent(hello -> addresses.put(voter.name(), hello.address()));
       successor
           .map(Hello::sender)
