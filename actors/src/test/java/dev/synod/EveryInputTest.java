@@ -119,7 +119,8 @@ class EveryInputTest extends LayerTest<Object> {
             (peer, after) -> {},
             progress -> {},
             level -> {},
-            new AtomicLong());
+            new AtomicLong(),
+            (peer, slot) -> {});
     // Until it has recovered, one clause takes all messages.
     sendEach(
         CatchUp.Input.class,

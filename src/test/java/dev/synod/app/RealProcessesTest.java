@@ -104,7 +104,7 @@ class RealProcessesTest {
   }
 
   @Test
-  void aVoterOnAnOldCopyOfItsDirectoryStopsVoting() {
+  void aVoterOnAnOldCopyOfItsDirectoryComesBackAsANewProcess() {
     load.during(
         () -> {
           LocalNode node = cluster.nodes().get(1);
@@ -123,11 +123,9 @@ class RealProcessesTest {
           Directories.delete(node.dataDir());
           Directories.copy(backup, node.dataDir());
           cluster.start(node);
-          awaitRole(node, Role.NOT_VOTING);
-          assertThat(node.logFile()).content().contains("is an old copy");
-          load.awaitProgress();
-
-          replace(node);
+          awaitRole(node, Role.VOTER);
+          assertThat(node.logFile()).content().contains("give it its vote back");
+          cluster.awaitReady();
         });
   }
 
@@ -147,9 +145,9 @@ class RealProcessesTest {
           load.awaitProgress();
 
           cluster.start(node);
-          awaitRole(node, Role.NOT_VOTING);
+          awaitRole(node, Role.VOTER);
           assertThat(node.logFile()).content().contains(complaint, "damaged files aside");
-          replace(node);
+          cluster.awaitReady();
         });
   }
 

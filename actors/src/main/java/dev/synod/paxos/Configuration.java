@@ -7,12 +7,19 @@ import java.util.function.Predicate;
 /**
  * One fixed set of voters, the book's Π. Each configuration has its own range of timestamps, so an
  * epoch names its configuration too.
+ *
+ * @param unanimous whether it takes all of the voters to count as a majority. Those who are left of
+ *     a configuration decide so in its stead.
  */
-public record Configuration(int number, List<ProcessId> voters) {
+public record Configuration(int number, List<ProcessId> voters, boolean unanimous) {
   private static final long TIMESTAMPS_EACH = 1_000_000_000_000L;
 
   public Configuration {
     voters = voters.stream().sorted(Comparator.comparing(ProcessId::name)).toList();
+  }
+
+  public Configuration(int number, List<ProcessId> voters) {
+    this(number, voters, false);
   }
 
   public boolean contains(ProcessId process) {
@@ -20,6 +27,9 @@ public record Configuration(int number, List<ProcessId> voters) {
   }
 
   public boolean isMajority(Predicate<ProcessId> counts) {
+    if (unanimous) {
+      return voters.stream().allMatch(counts);
+    }
     int counted = 0;
     for (ProcessId voter : voters) {
       if (counts.test(voter)) {

@@ -47,12 +47,16 @@ final class EpochLeader {
   private boolean wroteStopMarker;
 
   /** Starts to read the slots above {@code decided}. The epoch must be in stable storage. */
-  EpochLeader(ProcessId self, AcceptorState stored, Links links, Consumer<Notice> notices) {
+  EpochLeader(
+      LoggedEpochConsensus.Settings settings,
+      AcceptorState stored,
+      Links links,
+      Consumer<Notice> notices) {
+    self = settings.self();
     check(stored.epoch().leader().equals(self), "only ℓ leads");
-    this.self = self;
     this.links = links;
     this.notices = notices;
-    configuration = stored.configuration();
+    configuration = settings.acting().apply(stored.configuration());
     ets = stored.epoch().timestamp();
     decided = stored.decided();
     read(Objects.requireNonNull(states), configuration.voters(), decided + 1);

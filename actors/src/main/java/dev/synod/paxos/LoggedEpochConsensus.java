@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.ActorContext;
@@ -71,9 +72,20 @@ public final class LoggedEpochConsensus
    * @param first the voters of the first slot
    * @param decisionDelay how long the record of a decision may wait for a store to ride along with
    * @param pageBytes the most that one STATE carries
+   * @param acting whose answers a leader needs, in a configuration. Any quorum of theirs must meet
+   *     every other that there has been in it.
    */
   public record Settings(
-      ProcessId self, Configuration first, Duration decisionDelay, int pageBytes) {}
+      ProcessId self,
+      Configuration first,
+      Duration decisionDelay,
+      int pageBytes,
+      UnaryOperator<Configuration> acting) {
+    /** A leader needs a majority. */
+    public Settings(ProcessId self, Configuration first, Duration decisionDelay, int pageBytes) {
+      this(self, first, decisionDelay, pageBytes, UnaryOperator.identity());
+    }
+  }
 
   private final Settings settings;
   private final Links links;
@@ -338,7 +350,7 @@ public final class LoggedEpochConsensus
     ets = epoch.timestamp();
     notices.accept(new Notice.Running(ets));
     if (mayLead && epoch.leader().equals(settings.self())) {
-      leader = new EpochLeader(settings.self(), state, links, notices);
+      leader = new EpochLeader(settings, state, links, notices);
     }
     if (earlyRead != null && earlyRead.ets() == ets) {
       mailbox.tell(earlyRead);

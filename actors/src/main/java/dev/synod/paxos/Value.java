@@ -8,8 +8,11 @@ import org.apache.pekko.util.ByteString;
  *
  * @param next present in a stop marker: the configuration that decides the slots above it
  * @param time when it was proposed, in microseconds since 1970, or 0. Consensus never looks at it.
+ * @param opensEpoch whether it was its leader's first proposal in an epoch. Nor does it look at
+ *     this.
  */
-public record Value(ByteString commands, Optional<Configuration> next, long time) {
+public record Value(
+    ByteString commands, Optional<Configuration> next, long time, boolean opensEpoch) {
   /** Fills a slot for which nobody has a proposal. */
   public static final Value NO_OP = of(ByteString.emptyByteString());
 
@@ -21,11 +24,15 @@ public record Value(ByteString commands, Optional<Configuration> next, long time
   }
 
   public static Value of(ByteString commands, long time) {
-    return new Value(commands, Optional.empty(), time);
+    return new Value(commands, Optional.empty(), time, false);
   }
 
   public static Value stopMarker(Configuration next) {
-    return new Value(ByteString.emptyByteString(), Optional.of(next), 0);
+    return new Value(ByteString.emptyByteString(), Optional.of(next), 0, false);
+  }
+
+  public Value openingEpoch() {
+    return new Value(commands, next, time, true);
   }
 
   /** What this value counts toward any limit in bytes. */

@@ -17,6 +17,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
@@ -217,6 +218,15 @@ public final class Synod implements Extension {
   /** Removes a voter, dead or alive. It is refused if it would leave no live majority. */
   public CompletionStage<Done> removeVoter(String id, Duration timeout) {
     return node.removeVoter(id, timeout);
+  }
+
+  /**
+   * Gives the operator's word that these voters are lost for good, so that the rest go on without
+   * them although they are no intact majority. At least half of the voters must be left, and all of
+   * those must be up. They may run on copies, and then lose what the copies lack.
+   */
+  public CompletionStage<Done> repairVoters(Set<String> lost, Duration timeout) {
+    return node.repairVoters(lost, timeout);
   }
 
   /** This node's view of itself and its cluster. It asks no other node and reads no disk. */

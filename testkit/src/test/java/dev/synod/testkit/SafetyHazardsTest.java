@@ -252,11 +252,16 @@ class SafetyHazardsTest {
     story.run(ofSeconds(5));
     assertThat(second).isNotCompleted();
     assertThat(story.sent(Traffic.votes().from("c"))).isEmpty();
-    assertThat(story.status("c").problem().orElseThrow()).contains("replaceVoter(\"c\")");
+    assertThat(story.status("c").problem().orElseThrow())
+        .contains(empty ? "replaceVoter(\"c\")" : "an old copy");
 
     story.start("a");
     story.await(second);
-    story.await(story.call("a", a -> a.replaceVoter("c", Story.PATIENCE)));
+    if (empty) {
+      story.await(story.call("a", a -> a.replaceVoter("c", Story.PATIENCE)));
+    }
+    story.awaitVoting("c");
+    story.await("the change ends", () -> story.status("b").changingTo().isEmpty());
     story.crash("a");
     assertThat(story.read("c")).isEqualTo("v1 v2");
   }

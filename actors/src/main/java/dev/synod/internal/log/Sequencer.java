@@ -36,6 +36,7 @@ final class Sequencer {
   private @Nullable Configuration nextConfiguration;
   private long waitingBytes;
   private boolean leading;
+  private boolean hasProposed;
   private long chosen;
   private long nextSlot;
 
@@ -81,6 +82,7 @@ final class Sequencer {
   void uponLeading(long ets, long firstFreeSlot) {
     if (ets == epoch.timestamp()) {
       leading = true;
+      hasProposed = false;
       // Consensus still holds the proposals of an earlier epoch, and makes them again.
       nextSlot = Math.max(firstFreeSlot, (proposed.isEmpty() ? chosen : proposed.lastKey()) + 1);
       proposeWaiting();
@@ -127,7 +129,9 @@ final class Sequencer {
     }
   }
 
-  private void propose(Value value, List<Batch.Id> batches, boolean urgent) {
+  private void propose(Value offered, List<Batch.Id> batches, boolean urgent) {
+    Value value = hasProposed ? offered : offered.openingEpoch();
+    hasProposed = true;
     proposed.put(nextSlot, batches);
     if (urgent) {
       neighbours.replicator().tell(new Replicator.Urgent(nextSlot));

@@ -13,6 +13,7 @@ import dev.synod.internal.membership.NodeSettings;
 import dev.synod.internal.membership.Roster;
 import dev.synod.internal.membership.change.VoterChange;
 import dev.synod.internal.membership.change.VoterChange.Kind;
+import dev.synod.internal.membership.change.VoterRepair;
 import dev.synod.internal.membership.discovery.ClientMembership;
 import dev.synod.internal.membership.discovery.MembershipInput;
 import dev.synod.internal.membership.discovery.Peers;
@@ -31,10 +32,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.pekko.Done;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
@@ -150,7 +154,8 @@ public final class Node {
   }
 
   private void fetchRoster() {
-    router.tellMembership(new MembershipInput.Probe(Optional.empty(), view -> {}));
+    router.tellMembership(
+        new MembershipInput.Probe(Optional.empty(), Optional.empty(), view -> {}));
   }
 
   public CompletionStage<Done> skipCommand(
@@ -191,11 +196,19 @@ public final class Node {
   }
 
   public <T> CompletionStage<T> decide(Class<T> type, String name, T value, Duration timeout) {
-    return decisions.decide(type, name, value, timeout);
+    return unlessInConflict(() -> decisions.decide(type, name, value, timeout));
   }
 
   public <T> CompletionStage<Optional<T>> decision(Class<T> type, String name) {
-    return decisions.decision(type, name);
+    return unlessInConflict(() -> decisions.decision(type, name));
+  }
+
+  /** A decision may be answered from this node's own record, which a second history contradicts. */
+  private <T> CompletionStage<T> unlessInConflict(Supplier<CompletionStage<T>> call) {
+    Optional<String> conflict = peers.view().conflict();
+    return conflict.isPresent()
+        ? CompletableFuture.failedFuture(new NotAppliedException(conflict.get()))
+        : call.get();
   }
 
   public MachineRef<StoreCommand, StoreReply> keyValue(String name) {
@@ -217,6 +230,17 @@ public final class Node {
 
   public CompletionStage<Done> removeVoter(String id, Duration timeout) {
     return change(Kind.REMOVE, id, Optional.empty(), timeout);
+  }
+
+  public CompletionStage<Done> repairVoters(Set<String> lost, Duration timeout) {
+    return requests.start(
+        result -> {
+          var request =
+              new VoterRepair.Request(
+                  new TreeSet<>(lost), MachineClient.deadline(peers::now, timeout), result);
+          guardian.spawn(VoterRepair.create(request, peers, router::tellMembership));
+        },
+        () -> new OutcomeUnknownException(STOPPED + " during the repair of the voters"));
   }
 
   private CompletionStage<Done> change(

@@ -146,7 +146,8 @@ final class Reference implements Replicas {
       return Optional.of(deletionNotice());
     }
     View view = peers.view();
-    if (peers.settings().nodeId().isEmpty() && view.problem().isPresent()) {
+    if (view.problem().isPresent()
+        && (peers.settings().nodeId().isEmpty() || view.conflict().isPresent())) {
       return view.problem();
     }
     return refusalByLimit();

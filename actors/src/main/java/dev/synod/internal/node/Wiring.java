@@ -13,6 +13,7 @@ import dev.synod.internal.replica.Replica;
 import dev.synod.internal.replica.ReplicaHost;
 import dev.synod.internal.replication.CatchUp;
 import dev.synod.internal.replication.Replicator;
+import dev.synod.internal.replication.RunningHash;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.internal.snapshot.SnapshotTransfer;
 import dev.synod.internal.storage.Store;
@@ -93,7 +94,11 @@ final class Wiring {
   Behavior<LoggedEpochConsensus.Input> epochConsensus() {
     return LoggedEpochConsensus.create(
         new LoggedEpochConsensus.Settings(
-            self, place.first(), unlessAwaited(EPOCH_DECISION_DELAY), tuning.maxBatchBytes()),
+            self,
+            place.first(),
+            unlessAwaited(EPOCH_DECISION_DELAY),
+            tuning.maxBatchBytes(),
+            node.peers().view().lineage()::acting),
         store("epoch-consensus"),
         new Links(
             this::send, request -> layers.replicator().tell(new Replicator.Requested(request))),
@@ -123,7 +128,8 @@ final class Wiring {
                 layers.transfer().tell(new SnapshotTransfer.Fetch(Optional.of(peer), after)),
             group.gauges::progressed,
             this::caughtUp,
-            node.backlogs());
+            node.backlogs(),
+            (peer, slot) -> place.voter().tell(new GroupEvent.Forked(group, layers, peer, slot)));
     return CatchUp.create(self, tuning, node.environment().clock(), neighbours);
   }
 
@@ -211,7 +217,11 @@ final class Wiring {
 
   /** Catch-up hears first, so that it has dropped the slots before any later one is chosen. */
   void pass(Snapshot stored) {
-    layers.catchUp().tell(new CatchUp.Compacted(stored.slot(), stored.size()));
+    layers
+        .catchUp()
+        .tell(
+            new CatchUp.Compacted(
+                stored.slot(), stored.size(), stored.history().orElse(RunningHash.NONE)));
     layers.log().tell(new OrderedLog.Stored(stored));
   }
 

@@ -14,6 +14,7 @@ import dev.synod.internal.log.Delivery.TakeSnapshot;
 import dev.synod.internal.log.ReplicaReport;
 import dev.synod.internal.protocol.Batch;
 import dev.synod.internal.protocol.Reasons;
+import dev.synod.internal.replication.RunningHash;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.internal.snapshot.SnapshotKeeper;
 import dev.synod.internal.timers.TimersDue;
@@ -63,6 +64,7 @@ public final class Replica {
 
   private @Nullable Snapshotter evidence;
   private Configuration configuration = new Configuration(0, List.of());
+  private RunningHash history = RunningHash.NONE;
   private long applied;
   private boolean replayed;
   private boolean snapshotWanted;
@@ -161,7 +163,12 @@ public final class Replica {
       snapshotWanted = false;
       audit.uponSnapshot();
       snapshotter.takeInTurn(
-          applied, configuration, audit.state(), this::uponTaken, () -> snapshotWanted = true);
+          applied,
+          configuration,
+          history,
+          audit.state(),
+          this::uponTaken,
+          () -> snapshotWanted = true);
       return true;
     }
     Object next = waiting.poll();
@@ -225,6 +232,7 @@ public final class Replica {
     }
     attempted = deliver.slot();
     configuration = configuration.after(deliver.value());
+    history = history.after(deliver.slot(), deliver.value());
     List<Batch> batches = Batch.split(deliver.value().commands());
     var records = new ArrayList<AuditRecord>(0);
     boolean hasCommands = false;
@@ -298,6 +306,7 @@ public final class Replica {
 
   private void uponRestored(Snapshot snapshot, AuditState stored) {
     configuration = snapshot.configuration();
+    history = snapshot.history().orElse(RunningHash.NONE);
     audit.uponRestored(snapshot, stored);
     reach(snapshot.slot());
   }
@@ -340,7 +349,11 @@ public final class Replica {
         evidence = snapshotter(kept.keeper());
       }
       evidence.take(
-          attempted, configuration, audit.state(), failure -> kept.report(attempted, failure));
+          attempted,
+          configuration,
+          history,
+          audit.state(),
+          failure -> kept.report(attempted, failure));
     }
 
     @Override

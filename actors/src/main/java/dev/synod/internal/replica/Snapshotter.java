@@ -6,6 +6,7 @@ import dev.synod.internal.audit.Finding;
 import dev.synod.internal.digest.Aliases;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Payload;
+import dev.synod.internal.replication.RunningHash;
 import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.internal.snapshot.SnapshotKeeper;
 import dev.synod.internal.snapshot.SnapshotWriter;
@@ -89,8 +90,12 @@ final class Snapshotter {
 
   /** {@code done} is told, now or in a later step, why there is no snapshot if there is none. */
   void take(
-      long slot, Configuration configuration, AuditState audit, Consumer<Optional<String>> done) {
-    taking = new Taking(slot, configuration, audit, done, bytes -> {});
+      long slot,
+      Configuration configuration,
+      RunningHash history,
+      AuditState audit,
+      Consumer<Optional<String>> done) {
+    taking = new Taking(slot, configuration, history, audit, done, bytes -> {});
     taking.step();
   }
 
@@ -101,6 +106,7 @@ final class Snapshotter {
   void takeInTurn(
       long slot,
       Configuration configuration,
+      RunningHash history,
       AuditState audit,
       Consumer<Optional<String>> done,
       Runnable again) {
@@ -114,7 +120,7 @@ final class Snapshotter {
               done.accept(problem);
             }
           };
-      taking = new Taking(slot, configuration, audit, ended, share::add);
+      taking = new Taking(slot, configuration, history, audit, ended, share::add);
       taking.step();
     }
   }
@@ -150,6 +156,7 @@ final class Snapshotter {
   private final class Taking {
     private final long slot;
     private final Configuration configuration;
+    private final RunningHash history;
     private final AuditState audit;
     private final Consumer<Optional<String>> done;
     private final LongConsumer taken;
@@ -161,12 +168,14 @@ final class Snapshotter {
     Taking(
         long slot,
         Configuration configuration,
+        RunningHash history,
         AuditState audit,
         Consumer<Optional<String>> done,
         LongConsumer taken) {
       this.taken = taken;
       this.slot = slot;
       this.configuration = configuration;
+      this.history = history;
       this.audit = audit;
       this.done = done;
       int partBytes = SnapshotWriter.partBytes(host.tuning());
@@ -222,7 +231,7 @@ final class Snapshotter {
                   found.digest(),
                   machine.streams(),
                   (int) checksum.getValue());
-          writer.commit(Snapshot.header(slot, configuration, summary));
+          writer.commit(Snapshot.header(slot, configuration, summary).withHistory(history));
           return true;
         }
         write(bytes);

@@ -3,6 +3,7 @@ package dev.synod.internal.snapshot;
 import dev.synod.internal.Encoded;
 import dev.synod.internal.digest.Digest;
 import dev.synod.internal.protocol.Payload;
+import dev.synod.internal.replication.RunningHash;
 import dev.synod.paxos.Configuration;
 import java.util.Optional;
 import org.apache.pekko.util.ByteString;
@@ -15,13 +16,15 @@ import org.apache.pekko.util.ByteString;
  * @param image holds the bytes, unless they are in parts. Only format 1 names their serializer.
  * @param summary absent in format 1
  * @param parts where this node keeps the bytes, if they are too many for the header
+ * @param history the log's, up to the slot. It is absent in format 1.
  */
 public record Snapshot(
     long slot,
     Configuration configuration,
     Payload image,
     Optional<Summary> summary,
-    Optional<Parts> parts)
+    Optional<Parts> parts,
+    Optional<RunningHash> history)
     implements Encoded, SnapshotKeeper.Input {
   private static final Payload NO_IMAGE = new Payload(0, "", ByteString.emptyByteString());
 
@@ -45,7 +48,7 @@ public record Snapshot(
 
   /** A snapshot as format 1 has it. */
   public Snapshot(long slot, Configuration configuration, Payload image) {
-    this(slot, configuration, image, Optional.empty(), Optional.empty());
+    this(slot, configuration, image, Optional.empty(), Optional.empty(), Optional.empty());
   }
 
   /** Stands for the empty state, before the first slot. */
@@ -55,7 +58,12 @@ public record Snapshot(
 
   /** A header that has yet to be given its bytes. */
   public static Snapshot header(long slot, Configuration configuration, Summary summary) {
-    return new Snapshot(slot, configuration, NO_IMAGE, Optional.of(summary), Optional.empty());
+    return new Snapshot(
+        slot, configuration, NO_IMAGE, Optional.of(summary), Optional.empty(), Optional.empty());
+  }
+
+  public Snapshot withHistory(RunningHash ofLog) {
+    return new Snapshot(slot, configuration, image, summary, parts, Optional.of(ofLog));
   }
 
   /** What the state takes in storage. */
@@ -65,11 +73,11 @@ public record Snapshot(
 
   public Snapshot withBytes(ByteString bytes) {
     var whole = new Payload(image.serializer(), image.manifest(), bytes);
-    return new Snapshot(slot, configuration, whole, summary, Optional.empty());
+    return new Snapshot(slot, configuration, whole, summary, Optional.empty(), history);
   }
 
   Snapshot withParts(Parts where) {
-    return new Snapshot(slot, configuration, bare().image, summary, Optional.of(where));
+    return new Snapshot(slot, configuration, bare().image, summary, Optional.of(where), history);
   }
 
   /** Without its bytes or their place, and so the same on every node that has it. */

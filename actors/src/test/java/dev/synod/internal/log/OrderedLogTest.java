@@ -108,7 +108,7 @@ class OrderedLogTest extends LayerTest<OrderedLog.Input> {
   void theLeaderProposesAboveWhatItsReadFoundAndGivesARepeatNoSecondSlot() {
     startWithReplica(false);
     upon(newLeader(new Epoch(4, A)), forward(1), new Leading(1, 1)).isEmpty();
-    upon(new Leading(4, 6)).containsExactly(proposal(6, batch(1).bytes()));
+    upon(new Leading(4, 6)).containsExactly(firstProposal(6, batch(1).bytes()));
     upon(forward(1)).isEmpty();
   }
 
@@ -123,11 +123,11 @@ class OrderedLogTest extends LayerTest<OrderedLog.Input> {
   void aLeaderNeverProposesInASlotThatItKnowsIsChosen() {
     lead();
     upon(chosen(1, X), chosen(2, Y), chosen(3, X));
-    upon(forward(1)).containsExactly(proposal(4, batch(1).bytes()));
+    upon(forward(1)).containsExactly(firstProposal(4, batch(1).bytes()));
     upon(new Stored(snapshot(7)));
     upon(forward(2)).containsExactly(proposal(8, batch(2).bytes()));
     upon(new Stored(snapshot(9)), newLeader(new Epoch(7, A)), new Leading(7, 1));
-    upon(forward(3)).containsExactly(proposal(10, batch(3).bytes()));
+    upon(forward(3)).containsExactly(firstProposal(10, batch(3).bytes()));
   }
 
   @Test
@@ -143,7 +143,7 @@ class OrderedLogTest extends LayerTest<OrderedLog.Input> {
   void aLeaderThatReturnsDoesNotReuseTheSlotsOfItsOpenProposals() {
     lead();
     upon(forward(1), newLeader(new Epoch(4, A)), new Leading(4, 1));
-    upon(forward(2)).containsExactly(proposal(2, batch(2).bytes()));
+    upon(forward(2)).containsExactly(firstProposal(2, batch(2).bytes()));
   }
 
   @Test
@@ -216,14 +216,14 @@ class OrderedLogTest extends LayerTest<OrderedLog.Input> {
             new Answered(
                 CLIENT,
                 new Answer.Declined(A, CALLER, "voter a does not serve the machine. It broke.")));
-    upon(forward(1)).containsExactly(proposal(1, batch(1).bytes()));
+    upon(forward(1)).containsExactly(firstProposal(1, batch(1).bytes()));
     choose(1, 9);
     then().containsExactly(new SnapshotTransfer.Fetch(Optional.empty(), 0));
   }
 
   @Test
   void eachLeaderOfTheOldVotersProposesTheStopMarker() {
-    var marker = new Propose(1, Value.stopMarker(Cast.WITHOUT_C));
+    var marker = new Propose(1, Value.stopMarker(Cast.WITHOUT_C).openingEpoch());
     long ets = Cast.WITHOUT_C.timestampAbove(0, A);
     startWithReplica(false);
     upon(new ChangeTo(Cast.WITHOUT_C)).isEmpty();
@@ -281,6 +281,10 @@ class OrderedLogTest extends LayerTest<OrderedLog.Input> {
   }
 
   /** The proposal of a forwarded batch, for whose decision another process waits. */
+  private static Object[] firstProposal(long slot, ByteString commands) {
+    return new Object[] {new Urgent(slot), new Propose(slot, Value.of(commands).openingEpoch())};
+  }
+
   private static Object[] proposal(long slot, ByteString commands) {
     return new Object[] {new Urgent(slot), new Propose(slot, Value.of(commands))};
   }

@@ -117,7 +117,13 @@ class ReplicaMemoryTest extends LayerTest<Delivery> {
     var parts = new Snapshot.Parts(1, (int) whole.size(), whole.size());
     machine.ref.tell(
         new Restore(
-            new Snapshot(bare.slot(), VOTERS, bare.image(), bare.summary(), Optional.of(parts))));
+            new Snapshot(
+                bare.slot(),
+                VOTERS,
+                bare.image(),
+                bare.summary(),
+                Optional.of(parts),
+                bare.history())));
     return heard(Read.class).get(0);
   }
 

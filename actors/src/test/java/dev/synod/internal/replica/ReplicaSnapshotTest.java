@@ -1,9 +1,5 @@
 package dev.synod.internal.replica;
 
-import dev.synod.internal.timers.Alarm;
-import dev.synod.internal.events.EventBuffer;
-import dev.synod.internal.events.EventMemory;
-
 import static dev.synod.fixture.Cast.A;
 import static dev.synod.fixture.Cast.TUNING;
 import static dev.synod.fixture.Cast.VOTERS;
@@ -336,7 +332,8 @@ class ReplicaSnapshotTest extends LayerTest<Delivery> {
   private static Snapshot inParts(Snapshot whole, int partBytes) {
     Snapshot bare = whole.withBytes(ByteString.emptyByteString());
     var parts = new Snapshot.Parts(1, partBytes, whole.size());
-    return new Snapshot(bare.slot(), VOTERS, bare.image(), bare.summary(), Optional.of(parts));
+    return new Snapshot(
+        bare.slot(), VOTERS, bare.image(), bare.summary(), Optional.of(parts), bare.history());
   }
 
   private static Delivery opening() {

@@ -8,7 +8,6 @@ import dev.synod.testkit.internal.cluster.SimulatedCluster;
 import dev.synod.testkit.internal.faults.Nemesis;
 import dev.synod.testkit.internal.faults.Operator;
 import dev.synod.testkit.internal.runtime.Chance;
-import dev.synod.testkit.internal.runtime.SimulatedProcess;
 import dev.synod.testkit.internal.runtime.Simulation;
 import dev.synod.testkit.internal.workloads.DecisionWorkload;
 import dev.synod.testkit.internal.workloads.FaultyMachineWorkload;
@@ -137,7 +136,13 @@ public final class RandomRun {
     operator.start(storm);
     // Most runs let the roster form in peace, which takes all voters.
     if (operator.plan != Operator.Plan.WIPE_WHILE_FORMING && chance.happens(0.8)) {
-      simulation.runFor(Duration.ofMillis(250));
+      // One or two founders listen first.
+      simulation.runFor(
+          Duration.ofMillis(250)
+              .plus(
+                  cluster.founders().size() < 3
+                      ? cluster.tuning.progressInterval().multipliedBy(2)
+                      : Duration.ZERO));
     }
     nemesis.start();
     supervised.forEach(Supervised::beginStorm);
@@ -147,8 +152,8 @@ public final class RandomRun {
     operator.stop();
     if (heal()) {
       demandProgress();
+      workloads.forEach(Workload::finish);
     }
-    workloads.forEach(Workload::finish);
     cluster.check();
   }
 
@@ -164,22 +169,49 @@ public final class RandomRun {
         });
   }
 
-  /** Returns whether there is a cluster to demand progress of. */
+  private void callWhile(BooleanSupplier condition) {
+    if (condition.getAsBoolean()) {
+      chance.pick(cluster.nodes()).running().ifPresent(workloads.get(0)::act);
+      simulation.after(POLL, () -> callWhile(condition));
+    }
+  }
+
+  /** After a rollback that nobody could notice, all that is asked is that a fork is found. */
+  private boolean hasOneHistory() {
+    if (!cluster.properties.isDeceived()) {
+      return true;
+    }
+    simulation.runFor(Duration.ofSeconds(4));
+    if (cluster.properties.haveForked(operator.voters())) {
+      cluster.count("fork found");
+      require(
+          "all voters find the fork, and halt",
+          () ->
+              operator.voters().stream()
+                  .allMatch(
+                      v ->
+                          cluster
+                              .node(v)
+                              .status()
+                              .flatMap(NodeStatus::problem)
+                              .orElse("")
+                              .contains("has forked")));
+    }
+    return false;
+  }
+
+  /** Returns whether there is one history to check, and to demand progress of. */
   private boolean heal() {
     cluster.startAll();
     cluster.nodes().forEach(node -> node.process.afterCrash(node::start));
     supervised.forEach(Supervised::beginCalm);
-    if (operator.plan == Operator.Plan.WIPE_WHILE_FORMING) {
-      if (!within(
-          Duration.ofSeconds(8),
-          () -> cluster.founders().stream().noneMatch(n -> n.has(Role.STARTING)))) {
-        // Nobody has voted, as the check for a second roster shows, and the log says what to do.
-        cluster.count("forming stopped by a wiped disk");
-        return false;
-      }
-      operator.readmitIfNeeded();
+    callWhile(() -> !operator.isDone());
+    require(
+        "the voters are changed and mended, under load",
+        () -> operator.isDone() || cluster.properties.isDeceived());
+    if (operator.plan != Operator.Plan.NOTHING && !hasOneHistory()) {
+      return false;
     }
-    require("a change of voters finishes", operator::isDone);
     for (Supervised workload : supervised) {
       require("an upgrade takes effect, and all replicas serve one state", workload::settle);
     }
@@ -193,16 +225,13 @@ public final class RandomRun {
     }
     cluster.nodes().forEach(node -> node.process.afterCrash(() -> {}));
     if (chance.happens(0.5)) {
-      // Voter a stays, since it is sure to have the machine.
-      var others = new ArrayList<>(operator.voters());
-      others.remove("a");
-      for (int down = 0; down < (operator.voters().size() - 1) / 2; down++) {
-        cluster.count("voter down for good");
-        cluster
-            .node(others.remove(chance.nextInt(others.size())))
-            .process
-            .crash(SimulatedProcess.Crash.POWER_CUT);
-      }
+      // A client's file may list none of those who stay.
+      require(
+          "all nodes know the roster",
+          () ->
+              cluster.running().stream()
+                  .allMatch(at -> at.node.status().voters().containsAll(operator.voters())));
+      operator.loseAMinorityForGood();
     }
     return true;
   }
