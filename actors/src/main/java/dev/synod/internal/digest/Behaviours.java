@@ -129,7 +129,7 @@ final class Behaviours {
     return !Objects.equals(map.keySet().iterator().next(), first);
   }
 
-  @SuppressWarnings("unchecked") // It is emptied first.
+  @SuppressWarnings({"unchecked", "NonApiType"}) // It is cloned, and the clone emptied.
   private static Map<Integer, Integer> twoKeysLike(LinkedHashMap<?, ?> map) {
     var clone = (Map<Integer, Integer>) map.clone();
     clone.clear();

@@ -3,6 +3,7 @@ package dev.synod.internal.replica;
 import dev.synod.internal.digest.Aliases;
 import dev.synod.internal.digest.Digest;
 import dev.synod.internal.digest.ReadBack;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.pekko.util.ByteString;
@@ -28,13 +29,14 @@ interface StateEncoding {
 
   /** Compares the state with a copy that was read from its bytes. */
   static Verified verify(Object state, Object copy, boolean ownSerializer, String advice) {
-    var aliases = new AtomicReference<>(Aliases.NONE);
+    var aliases = new AtomicReference<Aliases>(Aliases.NONE);
     Optional<String> difference =
         ReadBack.stateDifference(state, copy, ownSerializer, aliases::set);
     if (difference.isPresent()) {
       throw new Unequal(state, difference.get() + advice);
     }
-    return new Verified(Digest.of(state, ownSerializer, () -> copy), aliases.get());
+    return new Verified(
+        Digest.of(state, ownSerializer, () -> copy), Objects.requireNonNull(aliases.get()));
   }
 
   /** The bytes would restore another state than the one that they were made from. */

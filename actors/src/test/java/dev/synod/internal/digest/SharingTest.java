@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.Test;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** What is one object in a state is one object after a restore, or the state is reported. */
+@SuppressWarnings("ArrayRecordComponent") // Users' states have such records.
 class SharingTest {
   private static final Serializing PEKKO = new Serializing("");
 
@@ -152,7 +154,7 @@ class SharingTest {
             ReadBack.stateDifference(
                 inScala(() -> counts), inScala(() -> new int[1]), false, aliases::set))
         .isEmpty();
-    assertThat(aliases.get().size()).isEqualTo(4);
+    assertThat(Objects.requireNonNull(aliases.get()).size()).isEqualTo(4);
   }
 
   private static Object inScala(Supplier<int[]> counts) {
