@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.exc.InvalidDefinitionException;
 import dev.synod.internal.digest.Aliases;
 import dev.synod.internal.digest.Digest;
 import dev.synod.internal.digest.ReadBack;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -92,13 +93,13 @@ public final class Codec {
    * bytes. The result is to be stored with them.
    */
   public Aliases checkReadsBack(Object original, Payload bytes) {
-    var aliases = new AtomicReference<>(Aliases.NONE);
+    var aliases = new AtomicReference<Aliases>(Aliases.NONE);
     requireSame(
         original,
         () ->
             ReadBack.stateDifference(
                 original, readToCheck(bytes), isUsers(bytes.serializer()), aliases::set));
-    return aliases.get();
+    return Objects.requireNonNull(aliases.get());
   }
 
   /** The state must not change meanwhile. It needs no serializer. */
