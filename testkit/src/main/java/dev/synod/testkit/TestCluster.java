@@ -13,8 +13,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -47,7 +47,7 @@ public final class TestCluster implements AutoCloseable {
   private final List<String> voters;
   private final Path root = temporaryDirectory();
   private final NodeConfigs configs;
-  private final SortedMap<String, ActorSystem<Void>> running = new TreeMap<>();
+  private final NavigableMap<String, ActorSystem<Void>> running = new TreeMap<>();
   private final List<Consumer<Synod>> setUps = new ArrayList<>();
   private boolean closed;
 

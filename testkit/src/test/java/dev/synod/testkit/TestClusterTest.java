@@ -2,6 +2,7 @@ package dev.synod.testkit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
@@ -15,10 +16,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.apache.pekko.actor.typed.ActorSystem;
+import org.apache.pekko.cluster.MemberStatus;
+import org.apache.pekko.cluster.typed.Cluster;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
@@ -92,6 +96,15 @@ class TestClusterTest {
     assertThat(system.getWhenTerminated().toCompletableFuture()).isDone();
     assertThat(directory.getParent()).doesNotExist();
     assertThatThrownBy(cluster::client).hasMessageContaining("closed");
+  }
+
+  @Test
+  @Tag("long")
+  @WithSynod(config = "pekko.actor.provider = cluster")
+  void withTheClusterProviderTheNodesJoin(TestCluster cluster) {
+    cluster.client();
+    Cluster member = Cluster.get(cluster.system(TestCluster.CLIENT));
+    await().atMost(TIMEOUT).until(() -> member.selfMember().status().equals(MemberStatus.up()));
   }
 
   @Nested

@@ -126,7 +126,7 @@ final class StoreWatches {
       if (failure instanceof EventsExpiredException || failure instanceof NotAppliedException) {
         cluster.count("store: watch ended by a limit");
       } else if (at.home.isAlive()) {
-        cluster.violate("A watch at %s ends with %s", at.name(), failure);
+        cluster.violate("A watch at %s ends with %s", at.name(), String.valueOf(failure));
       }
     }
   }
