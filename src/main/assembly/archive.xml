@@ -13,6 +13,10 @@
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
       <scope>runtime</scope>
+      <excludes>
+        <!-- It is inside synod-cluster. Within one build, Maven still lists it. -->
+        <exclude>io.netty:*</exclude>
+      </excludes>
     </dependencySet>
   </dependencySets>
 </assembly>

@@ -1,6 +1,7 @@
 package dev.synod.cluster;
 
 import static dev.synod.cluster.Nodes.TIMEOUT;
+import static dev.synod.cluster.Nodes.eventually;
 import static dev.synod.cluster.Nodes.result;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,8 +12,15 @@ import dev.synod.status.NodeStatus;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLSession;
+import org.apache.pekko.actor.ActorSystem;
+import org.apache.pekko.remote.artery.tcp.ConfigSSLEngineProvider;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import scala.Option;
 
 class TlsTest {
   private static final String PASSWORD = "only-for-this-test";
@@ -37,6 +45,47 @@ class TlsTest {
       assertThat(result(nodes.start("client").synod("client").decide(key, "ours", TIMEOUT)))
           .isEqualTo("ours");
       nodes.awaitRoutes(NodeStatus.Route.LINK);
+    }
+  }
+
+  /** Refuses the peer of every session that Netty asks about, and of none that Artery does. */
+  public static final class RefusesTheLink extends ConfigSSLEngineProvider {
+    static final AtomicInteger REFUSALS = new AtomicInteger();
+
+    public RefusesTheLink(ActorSystem system) {
+      super(system);
+    }
+
+    @Override
+    public Option<Throwable> verifyServerSession(String hostname, SSLSession session) {
+      if (StackWalker.getInstance()
+          .walk(frames -> frames.noneMatch(frame -> frame.getClassName().contains("netty")))) {
+        return Option.empty();
+      }
+      REFUSALS.incrementAndGet();
+      return Option.apply(new SSLException("Refused"));
+    }
+  }
+
+  @Test
+  @Tag("long")
+  void theHostsOwnProviderHasTheLastWordAndArteryCarriesWhatItRefuses() throws Exception {
+    Path members = keyStore("members");
+    String provider =
+        "pekko.remote.artery.ssl.ssl-engine-provider = \"%s\""
+            .formatted(RefusesTheLink.class.getName());
+    try (var nodes =
+        new Nodes(root, tls(members, members) + provider, "a").start("a").start("client")) {
+      eventually().until(() -> RefusesTheLink.REFUSALS.get() > 2);
+
+      assertThat(nodes.synod("client").status().routes())
+          .containsEntry("a", NodeStatus.Route.ARTERY);
+      assertThat(
+              result(
+                  nodes
+                      .synod("client")
+                      .decide(DecisionKey.create(String.class, "region"), "ours", TIMEOUT)))
+          .isEqualTo("ours");
     }
   }
 

@@ -28,6 +28,7 @@ import org.apache.pekko.actor.Props;
 import org.apache.pekko.actor.RootActorPath;
 import org.apache.pekko.actor.typed.javadsl.Receive;
 import org.apache.pekko.remote.UniqueAddress;
+import org.apache.pekko.remote.artery.GracefulShutdownQuarantinedEvent;
 import org.apache.pekko.remote.artery.QuarantinedEvent;
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +60,8 @@ public final class ArteryLink implements Network {
 
   private final ExtendedActorSystem system;
   private final Backlog.Budget budget;
-  private final int quietTicks;
+  private final long closingTicks;
+  private final boolean voter;
   private final Map<String, ArteryPeer> peers = new ConcurrentHashMap<>();
   private final OutdatedPeers outdated = new OutdatedPeers(System::nanoTime);
   private volatile @Nullable ActorRef self;
@@ -76,9 +78,8 @@ public final class ArteryLink implements Network {
             .settings()
             .config()
             .getDuration("pekko.remote.artery.advanced.stop-quarantined-after-idle");
-    // A quarantined process's successor greets voters by itself, but a client must look for it.
-    quietTicks =
-        (int) Math.min(Integer.MAX_VALUE, (voter ? 10 : 1) * (closesAfter.toSeconds() + 2));
+    closingTicks = closesAfter.toSeconds() + 2;
+    this.voter = voter;
   }
 
   /** Starts receiving. No message waits for a thread that a disk may hold, or in a mailbox. */
@@ -113,7 +114,9 @@ public final class ArteryLink implements Network {
 
   private ArteryPeer peer(String address) {
     return peers.computeIfAbsent(
-        address, unknown -> new ArteryPeer(address, new Sender(), budget, quietTicks));
+        address,
+        unknown ->
+            new ArteryPeer(address, new Sender(), budget, new Quarantine(closingTicks, voter)));
   }
 
   private void select(String address, String actor, Object message, @Nullable ActorRef sender) {
@@ -152,6 +155,10 @@ public final class ArteryLink implements Network {
       this.listener = listener;
       getTimers().startTimerWithFixedDelay(Tick.class, new Tick(), Duration.ofSeconds(1));
       system.getEventStream().subscribe(getSelf(), QuarantinedEvent.class);
+      if (voter) {
+        // A client would be slow to find each voter again after a rolling restart.
+        system.getEventStream().subscribe(getSelf(), GracefulShutdownQuarantinedEvent.class);
+      }
     }
 
     @Override
@@ -159,7 +166,12 @@ public final class ArteryLink implements Network {
       return receiveBuilder()
           .match(Envelope.class, this::uponEnvelope)
           .match(Tick.class, tick -> uponTick())
-          .match(QuarantinedEvent.class, event -> uponQuarantine(event.uniqueAddress()))
+          .match(
+              QuarantinedEvent.class,
+              event -> known(event.uniqueAddress()).ifPresent(ArteryPeer::quarantined))
+          .match(
+              GracefulShutdownQuarantinedEvent.class,
+              event -> known(event.uniqueAddress()).ifPresent(ArteryPeer::departed))
           .match(OutdatedMessage.class, unread -> sendingNode().ifPresent(this::uponOutdated))
           .match(ActorIdentity.class, this::uponIdentity)
           .build();
@@ -219,11 +231,8 @@ public final class ArteryLink implements Network {
           });
     }
 
-    private void uponQuarantine(UniqueAddress process) {
-      ArteryPeer peer = peers.get(Names.address(process.address()));
-      if (peer != null) {
-        peer.quarantine();
-      }
+    private Optional<ArteryPeer> known(UniqueAddress process) {
+      return Optional.ofNullable(peers.get(Names.address(process.address())));
     }
 
     private void uponIdentity(ActorIdentity identity) {

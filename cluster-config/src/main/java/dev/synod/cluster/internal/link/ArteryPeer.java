@@ -33,22 +33,19 @@ final class ArteryPeer {
 
   private final String address;
   private final Artery artery;
-  private final int quietTicks;
+  private final Quarantine quarantine;
   private final List<ArteryWindow> windows;
   private volatile @Nullable ActorRef receiver;
   private volatile boolean usedSinceTick;
   private volatile boolean helloDue = true;
-  private volatile boolean quarantined;
-  private volatile boolean mayPierce;
+
   private int unusedTicks;
   private int ticks;
-  private int quarantinedTicks;
 
-  /** {@code quietTicks} is how long a quarantined peer is left alone between two messages. */
-  ArteryPeer(String address, Artery artery, Backlog.Budget budget, int quietTicks) {
+  ArteryPeer(String address, Artery artery, Backlog.Budget budget, Quarantine quarantine) {
     this.address = address;
     this.artery = artery;
-    this.quietTicks = quietTicks;
+    this.quarantine = quarantine;
     windows =
         Traffic.ALL.stream()
             .map(kind -> new ArteryWindow(kind, budget, envelope -> pass(kind, envelope)))
@@ -57,10 +54,9 @@ final class ArteryPeer {
 
   void send(Traffic traffic, Envelope envelope, int size) {
     usedSinceTick = true;
-    if (!quarantined) {
+    if (!quarantine.holdsBack()) {
       windows.get(Traffic.ALL.indexOf(traffic)).send(envelope, size);
-    } else if (mayPierce && envelope.message() instanceof Hello) {
-      mayPierce = false;
+    } else if (envelope.message() instanceof Hello && quarantine.takeProbe()) {
       artery.select(address, envelope);
     }
   }
@@ -77,11 +73,11 @@ final class ArteryPeer {
   }
 
   boolean isQuarantined() {
-    return quarantined;
+    return quarantine.isLasting();
   }
 
   private void pass(Traffic traffic, Envelope envelope) {
-    if (quarantined) {
+    if (quarantine.holdsBack()) {
       return;
     }
     ActorRef known = receiver;
@@ -96,10 +92,7 @@ final class ArteryPeer {
   void greeted(ActorRef sender) {
     boolean restarted = !sender.equals(receiver);
     receiver = sender;
-    // Artery delivers nothing from a quarantined process, but for what was on its way already.
-    if (restarted || quarantinedTicks > 1) {
-      quarantined = false;
-    }
+    quarantine.heard(restarted);
     if (restarted) {
       helloDue = true;
       windows.forEach(ArteryWindow::reopen);
@@ -116,14 +109,12 @@ final class ArteryPeer {
     }
   }
 
-  /**
-   * Artery closes its connections to a quarantined process only after a time with no send. If they
-   * are dead, that must happen before a successor at the address can be answered, by the host too.
-   */
-  void quarantine() {
-    quarantined = true;
-    mayPierce = false;
-    quarantinedTicks = 0;
+  void quarantined() {
+    quarantine.begin();
+  }
+
+  void departed() {
+    quarantine.beginBriefly();
   }
 
   /** Once a second. Returns whether this node still sends to the address. */
@@ -133,9 +124,7 @@ final class ArteryPeer {
     if (++ticks % TICKS_BETWEEN_HELLOS == 0) {
       helloDue = true;
     }
-    if (quarantined && ++quarantinedTicks % quietTicks == 0) {
-      mayPierce = true;
-    }
+    quarantine.tick();
     windows.forEach(ArteryWindow::tick);
     return unusedTicks < TICKS_TO_FORGET;
   }

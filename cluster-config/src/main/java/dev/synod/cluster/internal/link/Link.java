@@ -79,7 +79,7 @@ public final class Link implements Network {
   @Override
   public Optional<NodeStatus.Route> routeTo(String address) {
     TcpLink tcp = running;
-    if (tcp != null && tcp.isConnected(address)) {
+    if (tcp != null && tcp.isOpen(address, Traffic.CONTROL)) {
       return Optional.of(NodeStatus.Route.LINK);
     }
     return Optional.of(

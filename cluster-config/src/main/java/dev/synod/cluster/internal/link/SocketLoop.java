@@ -26,7 +26,7 @@ final class SocketLoop extends NioEventLoopGroup {
 
   private final EventLoop events = next();
 
-  private SocketLoop(ThreadFactory threads, String name) {
+  SocketLoop(ThreadFactory threads, String name) {
     super(
         1,
         threads instanceof MonitorableThreadFactory named
@@ -69,11 +69,13 @@ final class SocketLoop extends NioEventLoopGroup {
   }
 
   /** Netty's own would refuse the tasks with which it closes its sockets. */
-@Override
-@SuppressWarnings("deprecation")
-public void shutdown() { var unused = shutdownGracefully(0, 0, TimeUnit.SECONDS); }
+  @Override
+  @SuppressWarnings("deprecation")
+  public void shutdown() {
+    var unused = shutdownGracefully(0, 0, TimeUnit.SECONDS);
+  }
 
-/** Runs the task after those that wait already, unless the loop has ended. */
+  /** Runs the task after those that wait already, unless the loop has ended. */
   void post(Runnable task) {
     try {
       execute(task);
@@ -120,7 +122,9 @@ public void shutdown() { var unused = shutdownGracefully(0, 0, TimeUnit.SECONDS)
     @Override
     public void postStop() {
       loop.post(onStop);
-      if (shared == null) { loop.shutdown(); }
+      if (shared == null) {
+        loop.shutdown();
+      }
     }
   }
 }

@@ -67,9 +67,9 @@ final class TcpLink implements TcpPeer.Host {
     return peer.send(traffic, message);
   }
 
-  boolean isConnected(String address) {
+  boolean isOpen(String address, Traffic traffic) {
     TcpPeer peer = peers.get(address);
-    return peer != null && peer.isConnected();
+    return peer != null && peer.isOpen(traffic);
   }
 
   /** On any thread. */

@@ -77,8 +77,12 @@ final class TcpPeer {
     return connection != null;
   }
 
-  boolean isConnected() {
-    return inUse.containsKey(Traffic.CONTROL);
+  boolean isOpen(Traffic traffic) {
+    return inUse.containsKey(traffic);
+  }
+
+  private boolean isConnected() {
+    return isOpen(Traffic.CONTROL);
   }
 
   /** Returns whether the offer is news. */
