@@ -33,6 +33,9 @@ final class Failover extends Benchmark {
   @Option(names = "--warmup", description = "Seconds of light load before the kill.")
   private double warmup = 2;
 
+  @Option(names = "--pause", description = "Send SIGSTOP instead, which closes no connection.")
+  private boolean pause;
+
   @Override
   void run() throws IOException {
     List<Result> results = new ArrayList<>();
@@ -70,7 +73,11 @@ final class Failover extends Benchmark {
       throw new IllegalStateException("The leader changed before it was killed");
     }
     long killedAt = System.nanoTime();
-    cluster.kill(leader);
+    if (pause) {
+      leader.pause();
+    } else {
+      cluster.kill(leader);
+    }
     var result =
         new Result(
             library,
@@ -78,6 +85,7 @@ final class Failover extends Benchmark {
             (committedAt.get() - killedAt) / 1e6,
             cluster.firstCommitMs(),
             meter.read());
+    cluster.kill(leader);
     cluster.agreedCount();
     return result;
   }

@@ -4,6 +4,7 @@ import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -59,6 +60,18 @@ public final class Jvm<H> {
 
   public Duration cpuTime() {
     return process.info().totalCpuDuration().orElseThrow();
+  }
+
+  /** Sends the signal of that name, such as STOP. */
+  public void signal(String name) {
+    try {
+      var kill = new ProcessBuilder("sh", "-c", "kill -%s %d".formatted(name, pid()));
+      if (kill.start().onExit().join().exitValue() != 0) {
+        throw new NodeGoneException(log);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Sends SIGKILL, and waits for its end. */

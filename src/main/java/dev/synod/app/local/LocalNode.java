@@ -109,23 +109,12 @@ public final class LocalNode {
 
   /** Sends SIGSTOP. */
   public void pause() {
-    signal("STOP");
+    running().signal("STOP");
   }
 
   /** Sends SIGCONT. */
   public void resume() {
-    signal("CONT");
-  }
-
-  private void signal(String name) {
-    try {
-      var kill = new ProcessBuilder("sh", "-c", "kill -%s %d".formatted(name, pid()));
-      if (kill.start().onExit().join().exitValue() != 0) {
-        throw new NodeGoneException(logFile());
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    running().signal("CONT");
   }
 
   void launch(String configuration) {

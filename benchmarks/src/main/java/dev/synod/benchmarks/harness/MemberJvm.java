@@ -68,6 +68,11 @@ public final class MemberJvm {
         : Arrays.stream(children).mapToLong(MemberJvm::size).sum();
   }
 
+  /** Sends SIGSTOP. */
+  public void pause() {
+    jvm.signal("STOP");
+  }
+
   boolean isAlive() {
     return jvm.isAlive();
   }
