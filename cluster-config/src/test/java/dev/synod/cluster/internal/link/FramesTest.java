@@ -69,7 +69,7 @@ class FramesTest {
 
     PackedEnvelope packed = PackedEnvelope.of(Samples.page(List.of(value)));
 
-    assertThat(packed.attachments().get(0) == value).isTrue();
+    assertThat(packed.attachments()).singleElement().isSameAs(value);
     assertThat(packed.cbor().size()).isLessThan(100);
   }
 

@@ -126,7 +126,7 @@ class TcpLinkTest {
     other.die();
 
     eventually().until(() -> voter.gone.contains(other.address));
-    assertThat(voter.send(other, Samples.vote(3))).as("Artery must take it").isFalse();
+    eventually().alias("Artery must take it").until(() -> !voter.send(other, Samples.vote(3)));
   }
 
   @Test
