@@ -85,9 +85,11 @@ final class TcpPeer {
     return isOpen(Traffic.CONTROL);
   }
 
-  /** Returns whether the offer is news. */
+  /**
+   * Returns whether the offer is news. The port known for a secret stays, as it may be forwarded.
+   */
   boolean offered(Offer latest) {
-    if (latest.equals(offer)) {
+    if (offer != null && latest.secret().equals(offer.secret())) {
       return false;
     }
     offer = latest;
