@@ -153,6 +153,9 @@ public final class Cluster {
             return Set.copyOf(counts).size() == 1;
           });
     } catch (IllegalStateException timedOut) {
+      if (spec.library() == Library.SYNOD) {
+        each(voters(), host -> host.synod().status()).forEach(System.err::println);
+      }
       throw new IllegalStateException("The applied counts differ: " + counts, timedOut);
     }
     return counts.get(0);
