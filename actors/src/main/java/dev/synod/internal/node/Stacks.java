@@ -43,6 +43,8 @@ final class Stacks extends AbstractBehavior<Stacks.Input> {
 
   private record ErasureEnded(String id, boolean whole) implements Input {}
 
+  private record NextTurn() implements Input {}
+
   private record EraseAgain() implements Input {}
 
   private final NodeContext node;
@@ -64,6 +66,8 @@ final class Stacks extends AbstractBehavior<Stacks.Input> {
   private boolean erasing;
   private @Nullable String erased;
   private long started;
+  private int startedInTurn;
+  private boolean awaitsTurn;
 
   static Behavior<Input> create(
       NodeContext node, ActorRef<GroupEvent> voter, ActorRef<LogBudget.Usage> budget) {
@@ -95,6 +99,7 @@ final class Stacks extends AbstractBehavior<Stacks.Input> {
         .onMessage(Listed.class, this::uponListed)
         .onMessage(Ended.class, this::uponEnded)
         .onMessage(ErasureEnded.class, this::uponErasureEnded)
+        .onMessage(NextTurn.class, this::uponNextTurn)
         .onMessage(EraseAgain.class, this::uponEraseAgain)
         .onSignal(Terminated.class, this::uponInventoryFailed)
         .onSignal(PostStop.class, this::uponStop)
@@ -139,16 +144,37 @@ final class Stacks extends AbstractBehavior<Stacks.Input> {
         continue;
       }
       group.inherited = inherited.contains(id);
-      if (group.isBuiltIn() || listed.contains(id)) {
-        start(group, roster.firstConfigurationOf(id));
-      } else {
+      if (!group.isBuiltIn() && !listed.contains(id)) {
         unlisted.add(id);
+      } else if (group.isBuiltIn() || takeTurn()) {
+        start(group, roster.firstConfigurationOf(id));
       }
     }
     if (!unlisted.isEmpty() && !inventoryIsBusy) {
       inventoryIsBusy = true;
       inventory.tell(new Inventory.Added(unlisted));
     }
+  }
+
+  private boolean takeTurn() {
+    if (startedInTurn < StartPace.GROUPS_PER_TURN) {
+      startedInTurn++;
+      return true;
+    }
+    if (!awaitsTurn) {
+      awaitsTurn = true;
+      ActorRef<Input> self = getContext().getSelf();
+      getContext()
+          .spawnAnonymous(
+              StartPace.awaitTurn(node, () -> self.tell(new NextTurn())), node.controlDispatcher());
+    }
+    return false;
+  }
+
+  private Behavior<Input> uponNextTurn(NextTurn turn) {
+    awaitsTurn = false;
+    startedInTurn = 0;
+    return proceed();
   }
 
   private void start(Group group, Configuration first) {
