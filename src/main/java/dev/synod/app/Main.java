@@ -4,6 +4,7 @@ import com.typesafe.config.ConfigException;
 import dev.synod.machine.OutcomeUnknownException;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
+import org.apache.pekko.ConfigurationException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
@@ -26,6 +27,8 @@ import picocli.CommandLine.ScopeType;
       MachinesCommand.class,
       LeasesCommand.class,
       KeysCommand.class,
+      BackupCommand.class,
+      RestoreCommand.class,
       InspectCommand.class
     },
     exitCodeListHeading = "%nExit codes:%n",
@@ -63,7 +66,9 @@ public final class Main {
     if (cause instanceof Failure failure) {
       return failure.exit();
     }
-    if (cause instanceof ConfigException || cause instanceof IllegalArgumentException) {
+    if (cause instanceof ConfigException
+        || cause instanceof ConfigurationException
+        || cause instanceof IllegalArgumentException) {
       return Exit.BAD_INPUT;
     }
     return cause instanceof OutcomeUnknownException ? Exit.NO_ANSWER : Exit.FAILED;

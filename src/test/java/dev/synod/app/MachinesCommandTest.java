@@ -17,7 +17,7 @@ class MachinesCommandTest {
 
   @Test
   @WithSynod(config = "include required(classpath(\"seats.conf\"))")
-  void aMachineIsListedWithItsSizeAndDeleted(TestCluster cluster, @TempDir Path home)
+  void aMachineIsListedWithItsSizeBackedUpAndDeleted(TestCluster cluster, @TempDir Path home)
       throws Exception {
     Synod synod = cluster.synod();
     var reserve = new Seats.Reserve("x".repeat(5000));
@@ -30,6 +30,19 @@ class MachinesCommandTest {
     Cli listed = Cli.run("machines", "--json", "-c", file, "--timeout", 60);
     assertThat(listed.json().at("/machines/0/name").asText()).isEqualTo("old hall");
     assertThat(listed.json().at("/machines/0/bytes").asLong()).isBetween(5000L, 10_000L);
+
+    Path backup = home.resolve("my backup");
+    Cli taken = Cli.run("backup", "--json", "-c", file, backup);
+    assertThat(taken.json().at("/machines/0/name").asText()).isEqualTo("old hall");
+    assertThat(taken.err()).contains("3 of 3 machines");
+    assertThat(Cli.run("inspect", "--json", backup).json()).isEqualTo(taken.json());
+    Path voter =
+        Files.writeString(
+            home.resolve("voter.conf"),
+            "synod { node-id = z, voters.z = \"127.0.0.1:17355\", data-dir = \"%s\" }"
+                .formatted(home.resolve("data")));
+    assertThat(Cli.run("restore", "-c", voter, backup).out()).contains("Done.");
+    assertThat(Cli.run("restore", "-c", voter, backup).exit()).isEqualTo(2);
 
     Cli mistyped = Cli.run("machines", "delete", "-c", file, "old-hall");
     assertThat(mistyped.exit()).isEqualTo(1);

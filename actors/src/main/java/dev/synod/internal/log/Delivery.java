@@ -31,6 +31,9 @@ public sealed interface Delivery {
 
   record TakeSnapshot() implements Delivery {}
 
+  /** Take a snapshot though no other replica has checked the state: there may be none left. */
+  record Salvage() implements Delivery {}
+
   /** To be answered with {@link ReplicaReport.Consumed}, which lets the log deliver more. */
   record AskConsumed(long bytes) implements Delivery {}
 }

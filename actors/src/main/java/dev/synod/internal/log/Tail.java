@@ -4,6 +4,7 @@ import dev.synod.internal.snapshot.Snapshot;
 import dev.synod.paxos.Value;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,10 @@ final class Tail {
 
   boolean hasSnapshot() {
     return snapshot != null;
+  }
+
+  Snapshot snapshot() {
+    return Objects.requireNonNull(snapshot);
   }
 
   long floor() {

@@ -56,6 +56,10 @@ final class Group {
     return (MachineRef<C, R>) client;
   }
 
+  @Nullable Layers layers() {
+    return layers.get();
+  }
+
   boolean isBuiltIn() {
     return Roster.isBuiltIn(id);
   }

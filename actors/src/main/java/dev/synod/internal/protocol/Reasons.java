@@ -18,7 +18,7 @@ public final class Reasons {
   }
 
   /** Half of a surrogate pair, which the cut may leave, could be neither sent nor snapshotted. */
-  static String portable(String reason) {
+  public static String portable(String reason) {
     String cut = reason.substring(0, Math.min(reason.length(), MAX_LENGTH));
     return new String(cut.getBytes(UTF_8), UTF_8);
   }
