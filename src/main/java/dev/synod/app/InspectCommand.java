@@ -1,5 +1,6 @@
 package dev.synod.app;
 
+import dev.synod.cluster.Backup;
 import dev.synod.journal.Inspection;
 import dev.synod.journal.Inspection.History;
 import java.io.IOException;
@@ -16,16 +17,21 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "inspect",
-    description = "Verify and summarise a stopped node's directory, without writing to it.")
+    description =
+        "Verify and summarise a stopped node's directory or a backup, without writing to it.")
 @SuppressWarnings("NullAway.Init") // Picocli sets the fields.
 final class InspectCommand implements Callable<Integer> {
-  @Parameters(paramLabel = "DIR", description = "The node's synod.data-dir.")
+  @Parameters(paramLabel = "PATH", description = "The node's synod.data-dir, or a backup file.")
   private Path directory;
 
   @Mixin private final Output output = new Output();
 
   @Override
   public Integer call() throws IOException {
+    if (Files.isRegularFile(directory)) {
+      BackupCommand.print(output, Backup.inspect(directory), "No damage found.");
+      return Exit.OK.code();
+    }
     Inspection found = inspect();
     output.result(found, describe(found));
     return Exit.okIf(found.damage().isEmpty()).code();
@@ -33,7 +39,7 @@ final class InspectCommand implements Callable<Integer> {
 
   private Inspection inspect() throws IOException {
     if (!Files.isDirectory(directory)) {
-      throw new Failure(Exit.BAD_INPUT, directory + " is not a directory");
+      throw new Failure(Exit.BAD_INPUT, directory + " is not a directory or a file");
     }
     try {
       return Inspection.of(directory);

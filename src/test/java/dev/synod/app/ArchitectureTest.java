@@ -29,6 +29,9 @@ class ArchitectureTest {
   /** All that users may name, apart from the book's layers. Each line is a promise to them. */
   private static final List<String> API =
       List.of(
+          "cluster.Backup",
+          "cluster.Backup$Machine",
+          "cluster.Backup$Progress",
           "cluster.DecisionKey",
           "cluster.HeldLease",
           "cluster.KeyValue",

@@ -34,6 +34,8 @@ class CommandLineTest {
         "machines skip",
         "machines repair",
         "machines delete",
+        "backup",
+        "restore",
         "inspect"
       })
   void everyCommandHasHelpAndJson(String command) {

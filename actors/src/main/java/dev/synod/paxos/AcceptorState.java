@@ -42,7 +42,10 @@ public record AcceptorState(
 
   private AcceptorState compact(Compacted event) {
     check(event.floor() > floor, "the floor only rises");
-    Configuration atFloor = event.floor() > decided ? event.configuration() : configuration;
+    // A restore from a backup names no voters, and leaves the first configuration in place.
+    boolean namesVoters = !event.configuration().voters().isEmpty();
+    Configuration atFloor =
+        event.floor() > decided && namesVoters ? event.configuration() : configuration;
     return next(atFloor, epoch, event.floor(), event.decided(), slots.above(event.floor()));
   }
 

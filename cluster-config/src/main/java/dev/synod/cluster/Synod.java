@@ -1,5 +1,6 @@
 package dev.synod.cluster;
 
+import dev.synod.cluster.internal.backup.BackupJob;
 import dev.synod.cluster.internal.config.Names;
 import dev.synod.cluster.internal.failover.LeaseUser;
 import dev.synod.cluster.internal.lifecycle.Startup;
@@ -12,6 +13,7 @@ import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
 import dev.synod.machine.StateMachine;
 import dev.synod.status.NodeStatus;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -20,6 +22,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.pekko.Done;
 import org.apache.pekko.actor.ClassicActorSystemProvider;
@@ -133,6 +136,40 @@ public final class Synod implements Extension {
    */
   public CompletionStage<Done> delete(String name, Duration timeout) {
     return node.delete(name, timeout);
+  }
+
+  /**
+   * Writes one file with all that was acknowledged before this call: every machine, store, decision
+   * and lease. It works on any node. If it fails, a file of that name stays as it was.
+   */
+  public CompletionStage<Backup> backup(Path file, Duration timeout) {
+    return backup(file, timeout, progress -> {});
+  }
+
+  /** The same, with a listener that is called often, on the backup's own thread. */
+  public CompletionStage<Backup> backup(
+      Path file, Duration timeout, Consumer<Backup.Progress> listener) {
+    return backup(Optional.empty(), file, timeout, listener);
+  }
+
+  /**
+   * For when a majority is lost for good: writes a backup of what one running voter knows. It may
+   * lack acknowledged writes.
+   */
+  public CompletionStage<Backup> backupSurvivor(
+      String voterId, Path file, Duration timeout, Consumer<Backup.Progress> listener) {
+    return backup(Optional.of(voterId), file, timeout, listener);
+  }
+
+  private CompletionStage<Backup> backup(
+      Optional<String> survivor, Path file, Duration timeout, Consumer<Backup.Progress> listener) {
+    return BackupJob.start(
+            node.backups(),
+            file,
+            survivor,
+            timeout,
+            (done, machines, bytes) -> listener.accept(new Backup.Progress(done, machines, bytes)))
+        .thenApply(Backup::of);
   }
 
   /**

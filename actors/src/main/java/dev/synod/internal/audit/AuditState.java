@@ -81,6 +81,11 @@ public record AuditState(
     return sourceOf(record).isPresent() ? with(Reports.NONE, stalls) : this;
   }
 
+  /** Of all this, only the version means anything to the voters that a backup is restored on. */
+  public AuditState inAnotherCluster() {
+    return new AuditState(version, List.of(), Reports.NONE, Stalls.NONE, List.of());
+  }
+
   /** The voters have changed at this slot. */
   public AuditState under(long slot, Configuration voters) {
     return withReplicas(

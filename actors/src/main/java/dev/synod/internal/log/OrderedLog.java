@@ -47,6 +47,7 @@ public final class OrderedLog {
           ChangeTo,
           Attach,
           Leave,
+          Export,
           ReplicaReport,
           Stored,
           MakeRoom,
@@ -74,6 +75,14 @@ public final class OrderedLog {
 
   /** See {@link Delivery.Leaving}. */
   public record Leave(CompletableFuture<Done> checked) implements Input {}
+
+  /**
+   * A backup asks, and repeats, until it has a snapshot or cancels the result.
+   *
+   * @param withMajority false to make do with the slots that this process knows
+   */
+  public record Export(Batch.Id id, boolean withMajority, CompletableFuture<Snapshot> result)
+      implements Input {}
 
   /** The newest snapshot in stable storage. */
   public record Stored(Snapshot snapshot) implements Input {}
@@ -114,6 +123,7 @@ public final class OrderedLog {
   private final boolean deliversOnDecide;
   private final Neighbours neighbours;
   private final Tail tail = new Tail();
+  private final Exports exports = new Exports();
   private final Sequencer sequencer;
   private final Compaction compaction;
 
@@ -170,6 +180,7 @@ public final class OrderedLog {
         .onMessage(ChangeTo.class, change -> run(() -> sequencer.uponChangeTo(change.next())))
         .onMessage(ReadIndexFound.class, this::uponReadIndex)
         .onMessage(Attach.class, this::uponAttach)
+        .onMessage(Export.class, this::uponExport)
         .onMessage(Leave.class, this::uponLeave)
         .onMessage(ReplicaReport.class, this::uponReport)
         .onMessage(Stored.class, this::uponStored)
@@ -268,8 +279,16 @@ public final class OrderedLog {
   }
 
   private Behavior<Input> uponReadIndex(ReadIndexFound found) {
+    exports.assign(found.queries(), found.slot());
     if (replica != null) {
       replica.queries().assign(found.queries(), found.slot());
+    }
+    return deliver();
+  }
+
+  private Behavior<Input> uponExport(Export export) {
+    if (exports.add(export)) {
+      neighbours.link().send(sequencer.leader(), new AskReadIndex(self, export.id()));
     }
     return deliver();
   }
@@ -360,6 +379,7 @@ public final class OrderedLog {
       }
       replica.releaseQueries(tail.delivered());
     }
+    exports.review(tail, replica);
     return run(this::review);
   }
 

@@ -59,6 +59,7 @@ public final class Node {
   private final Decisions decisions;
   private final Leases leases;
   private final Machines machines;
+  private final Backups backups;
   private final MachineFamily<StoreCommand, StoreReply> stores;
 
   public Node(NodeSettings settings, Environment environment) {
@@ -80,12 +81,14 @@ public final class Node {
     requests = new OpenRequests(environment.callbacks());
     machines = new Machines(node, guardian, requests, this::fetchRoster);
     stores = machines.register(KeyValueMachine.NAME_PREFIX, name -> new KeyValueMachine());
+    backups = new Backups(node, guardian, machines);
     router =
         new Router(
             node,
             guardian.start(StatusExchange.create(node, this::status)),
             guardian.start(Orders.create(node)),
-            machines.spread);
+            machines.spread,
+            backups);
     Group decided = groups.named(Roster.DECISIONS_GROUP);
     decisions = new Decisions(calls, decided.ref(), () -> peers.view().keepsLogs());
     Group leased = groups.named(Roster.LEASES_GROUP);
@@ -214,6 +217,10 @@ public final class Node {
   public MachineRef<StoreCommand, StoreReply> keyValue(String name) {
     InitChecks.checkStoreName(name);
     return stores.init(KeyValueMachine.NAME_PREFIX + name);
+  }
+
+  public Backups backups() {
+    return backups;
   }
 
   public Leases leases() {

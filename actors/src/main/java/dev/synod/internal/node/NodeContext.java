@@ -21,9 +21,8 @@ record NodeContext(
     return peers.settings().tuning();
   }
 
-  /** The node id is part of each persistence id, so that voters can share one database. */
   Store store(String layer, String group) {
-    String id = String.join("/", "synod", peers.settings().nodeId().orElseThrow(), layer, group);
+    String id = Store.idOf(peers.settings().nodeId().orElseThrow(), layer, group);
     return new Store(id, environment.plugins(), environment.dispatchers().protocol(), monitor);
   }
 

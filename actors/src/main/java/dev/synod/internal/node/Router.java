@@ -21,6 +21,7 @@ final class Router {
   final Consumer<StatusExchange.Input> status;
   final Consumer<Orders.Input> orders;
   private final Consumer<RosterSpread.Input> spread;
+  private final Backups backups;
   private final NodeContext node;
   volatile @Nullable ActorRef<MembershipInput> membership;
   volatile List<ActorRef<EventualLeaderDetector.Input>> detectors = List.of();
@@ -29,7 +30,9 @@ final class Router {
       NodeContext node,
       Consumer<StatusExchange.Input> status,
       Consumer<Orders.Input> orders,
-      Consumer<RosterSpread.Input> spread) {
+      Consumer<RosterSpread.Input> spread,
+      Backups backups) {
+    this.backups = backups;
     this.spread = spread;
     this.status = status;
     this.orders = orders;
@@ -54,6 +57,8 @@ final class Router {
     } else if (envelope.cluster() == view.cluster()
         && message instanceof RosterSpread.Input input) {
       spread.accept(input);
+    } else if (envelope.cluster() == view.cluster() && Backups.takes(message)) {
+      backups.deliver(message);
     } else if (envelope.cluster() != view.cluster() || !isFromKnownSender(view, message)) {
       node.peers().countDropped();
     } else if (message instanceof Heartbeat heartbeat) {

@@ -14,6 +14,8 @@ import java.util.List;
 /** What a machine has beside its state, and all replicas agree on: time, events and timers. */
 final class Effects {
   private static final long MIX = 0x9E3779B97F4A7C15L;
+  private static final long LEAST_JUMP = 1L << 44;
+  private static final long OFFSETS_PER_MICROSECOND = 4;
 
   /** The image, and the records that follow it in the snapshot. Later commands change neither. */
   record Captured(EffectsImage image, List<Encoded> parts) {}
@@ -26,6 +28,9 @@ final class Effects {
   private long hash;
 
   private int partsAwaited;
+
+  /** Whether the state is from a backup, and no slot of the new cluster has had a time yet. */
+  private boolean jumpDue;
 
   Effects(EventBuffer buffer) {
     events = new EventWriter(buffer);
@@ -49,6 +54,18 @@ final class Effects {
 
   void advance(long stamp) {
     time = time.after(stamp);
+    if (jumpDue && stamp > 0) {
+      jumpDue = false;
+      events.restore(Math.max(lastOffset() + LEAST_JUMP, time.now() * OFFSETS_PER_MICROSECOND));
+    }
+  }
+
+  /**
+   * The offset is to jump past all that the old cluster has used since the backup. It follows the
+   * clock, so that it also passes those of an earlier restore of the same file.
+   */
+  void restoredFromBackup() {
+    jumpDue = true;
   }
 
   void emit(Payload event, long digest) {
@@ -83,13 +100,15 @@ final class Effects {
     var parts = new ArrayList<Encoded>(timers.parts());
     parts.addAll(events.blocks());
     return new Captured(
-        new EffectsImage(time, lastOffset(), timers.scheduled(), hash, parts.size()), parts);
+        new EffectsImage(time, lastOffset(), timers.scheduled(), hash, parts.size(), jumpDue),
+        parts);
   }
 
   void restore(EffectsImage image) {
     time = image.time();
     timers = new Timers(image.timersScheduled());
     hash = image.hash();
+    jumpDue = image.jumpDue();
     partsAwaited = image.parts();
     events.restore(image.lastOffset());
   }

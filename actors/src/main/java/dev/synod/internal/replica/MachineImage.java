@@ -40,8 +40,13 @@ public record MachineImage(
    * @param parts how many records of timers and events lie between the image and the state
    */
   public record EffectsImage(
-      AgreedTime time, long lastOffset, long timersScheduled, long hash, int parts) {
-    static final EffectsImage NONE = new EffectsImage(AgreedTime.NONE, 0, 0, 0, 0);
+      AgreedTime time,
+      long lastOffset,
+      long timersScheduled,
+      long hash,
+      int parts,
+      boolean jumpDue) {
+    static final EffectsImage NONE = new EffectsImage(AgreedTime.NONE, 0, 0, 0, 0, false);
   }
 
   public record RequestImage(String id, Outcome.Portable outcome) {}

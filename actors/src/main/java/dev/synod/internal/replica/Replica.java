@@ -68,6 +68,7 @@ public final class Replica {
   private long applied;
   private boolean replayed;
   private boolean snapshotWanted;
+  private boolean salvaging;
   private Optional<String> snapshotProblem = Optional.empty();
 
   /** What the replica is about, for the report should it fail. */
@@ -159,7 +160,7 @@ public final class Replica {
   }
 
   private boolean takeNextStep() {
-    if (snapshotWanted && audit.maySnapshot()) {
+    if (snapshotWanted && (audit.maySnapshot() || (salvaging && audit.follows()))) {
       snapshotWanted = false;
       audit.uponSnapshot();
       snapshotter.takeInTurn(
@@ -208,7 +209,8 @@ public final class Replica {
       log.tell(new ReplicaReport.Consumed(ask.bytes()));
     } else if (input instanceof Tick) {
       audit.uponTick();
-    } else if (input instanceof TakeSnapshot) {
+    } else if (input instanceof TakeSnapshot || input instanceof Delivery.Salvage) {
+      salvaging = input instanceof Delivery.Salvage;
       snapshotWanted = true;
     } else if (input instanceof Restore restore) {
       attempted = restore.snapshot().slot();
@@ -285,6 +287,7 @@ public final class Replica {
   }
 
   private void uponTaken(Optional<String> failure) {
+    salvaging = false;
     showSnapshotProblem(failure);
     if (failure.isPresent()) {
       audit.uponSnapshotFailed();

@@ -62,10 +62,10 @@ final class Restorer {
     // The heap may not hold both the old state and the new.
     machine.reset();
     share.end();
-    if (snapshot.slot() == 0) {
+    if (snapshot.slot() == 0 || (snapshot.seed() && snapshot.size() == 0)) {
       restoring = null;
       applier.restore(blank);
-      done.accept(snapshot, AuditState.INITIAL);
+      finish(snapshot, AuditState.INITIAL, done);
     } else {
       restoring = new Restoring(snapshot, done);
       beginInTurn();
@@ -86,6 +86,13 @@ final class Restorer {
     }
   }
 
+  private void finish(Snapshot snapshot, AuditState audit, BiConsumer<Snapshot, AuditState> done) {
+    if (snapshot.seed()) {
+      machine.effects().restoredFromBackup();
+    }
+    done.accept(snapshot, snapshot.seed() ? audit.inAnotherCluster() : audit);
+  }
+
   private final class Restoring {
     private final Snapshot snapshot;
     private final BiConsumer<Snapshot, AuditState> done;
@@ -104,7 +111,8 @@ final class Restorer {
         // Format 1 is one payload without a frame: an image that holds the state.
         Payload image = snapshot.image();
         frames.add(
-            Frames.start(image.serializer(), image.manifest(), Math.toIntExact(snapshot.size())));
+            Frames.start(
+                image.serializer(), snapshot.imageManifest(), Math.toIntExact(snapshot.size())));
       }
     }
 
@@ -123,7 +131,7 @@ final class Restorer {
       if (last) {
         share.end();
         restoring = null;
-        done.accept(snapshot, audit);
+        finish(snapshot, audit, done);
       }
     }
 

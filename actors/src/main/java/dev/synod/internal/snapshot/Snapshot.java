@@ -26,6 +26,9 @@ public record Snapshot(
     Optional<Parts> parts,
     Optional<RunningHash> history)
     implements Encoded, SnapshotKeeper.Input {
+  /** It goes before the manifest of a seed's image, which every copy of a header keeps. */
+  private static final String SEED = "seed:";
+
   private static final Payload NO_IMAGE = new Payload(0, "", ByteString.emptyByteString());
 
   /**
@@ -64,6 +67,26 @@ public record Snapshot(
 
   public Snapshot withHistory(RunningHash ofLog) {
     return new Snapshot(slot, configuration, image, summary, parts, Optional.of(ofLog));
+  }
+
+  /** Whether a backup's restore has put it there, as the start of the log in a new cluster. */
+  public boolean seed() {
+    return image.manifest().startsWith(SEED);
+  }
+
+  public String imageManifest() {
+    return seed() ? image.manifest().substring(SEED.length()) : image.manifest();
+  }
+
+  /** The empty state becomes one of slot 1 with no bytes, so that every seed is delivered. */
+  public Snapshot asSeed(Configuration voters) {
+    var marked = new Payload(image.serializer(), SEED + imageManifest(), image.bytes());
+    return new Snapshot(
+        Math.max(1, slot), voters, marked, summary, Optional.empty(), Optional.empty());
+  }
+
+  Snapshot withConfiguration(Configuration voters) {
+    return new Snapshot(slot, voters, image, summary, parts, history);
   }
 
   /** What the state takes in storage. */

@@ -48,7 +48,7 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
   public record Kept(Snapshot snapshot, List<Long> sets) implements Encoded {}
 
   /** A {@link Snapshot} that is sent here holds its bytes. A {@link SnapshotWriter} sends parts. */
-  public sealed interface Input permits Snapshot, Append, Commit, Abandon, Read, Retain {}
+  public sealed interface Input permits Snapshot, Append, Commit, Abandon, Read, Retain, Pin {}
 
   record Append(DraftId draft, ByteString part, Runnable stored) implements Input {}
 
@@ -69,6 +69,9 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
 
   /** Until the next such message, these outlive a newer snapshot: peers are fetching them. */
   record Retain(List<Snapshot> snapshots) implements Input {}
+
+  /** The snapshot outlives a newer one, until that holder pins none: a backup is reading it. */
+  public record Pin(long holder, Optional<Snapshot> snapshot) implements Input {}
 
   /**
    * Whom the keeper reports to.
@@ -108,6 +111,7 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
   /** A header that the last keeper gave the store may yet land, and would need its parts. */
   private final Set<Long> inDoubt = new TreeSet<>();
 
+  private final Map<Long, Snapshot> pinned = new LinkedHashMap<>();
   private List<Snapshot> retained = List.of();
   private Snapshot stored;
   private @Nullable Snapshot saving;
@@ -143,7 +147,8 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
 
   private void uponOffer(SnapshotOffer offer) {
     if (offer.snapshot() instanceof Kept kept) {
-      stored = kept.snapshot();
+      Snapshot found = kept.snapshot();
+      stored = found.seed() ? found.withConfiguration(stored.configuration()) : found;
       sets.addAll(kept.sets());
     } else {
       stored = (Snapshot) offer.snapshot();
@@ -170,6 +175,7 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
         .match(Commit.class, this::uponCommit)
         .match(Abandon.class, abandon -> end(abandon.draft(), abandon))
         .match(Read.class, this::uponRead)
+        .match(Pin.class, this::uponPin)
         .match(Retain.class, this::uponRetain)
         .match(Accessed.class, accessed -> accessed.next().run())
         .match(SaveSnapshotSuccess.class, this::uponSaved)
@@ -290,6 +296,11 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
     access(parts.set(), new PartAccess.Load(index), loaded, failed);
   }
 
+  private void uponPin(Pin pin) {
+    pinned.compute(pin.holder(), (holder, before) -> pin.snapshot().orElse(null));
+    deleteUnusedSets();
+  }
+
   private void uponRetain(Retain retain) {
     retained = retain.snapshots();
     deleteUnusedSets();
@@ -302,7 +313,11 @@ public abstract class SnapshotKeeper extends ClassicStoreActor {
     boolean exists = sets.contains(set) && !deleting.contains(set);
     return inDoubt.contains(set)
         || drafts.values().stream().anyMatch(draft -> draft.set == set)
-        || Stream.concat(own, exists ? retained.stream() : Stream.empty())
+        || Stream.concat(
+                own,
+                exists
+                    ? Stream.concat(retained.stream(), pinned.values().stream())
+                    : Stream.empty())
             .map(Snapshot::parts)
             .flatMap(Optional::stream)
             .anyMatch(parts -> parts.set() == set);

@@ -13,6 +13,11 @@ import org.apache.pekko.actor.typed.javadsl.Adapter;
 public record Store(
     String persistenceId, Plugins plugins, String dispatcher, StorageMonitor monitor)
     implements StableStorage {
+  /** The node id is part of each persistence id, so that voters can share one database. */
+  public static String idOf(String nodeId, String layer, String group) {
+    return String.join("/", "synod", nodeId, layer, group);
+  }
+
   /** Another place in the same storage. No group's name holds a tab, so it is nobody else's. */
   public Store sibling(String suffix) {
     return new Store(persistenceId + "\t" + suffix, plugins, dispatcher, monitor);

@@ -22,6 +22,7 @@ final class Catalog {
   private static final List<Part> PARTS =
       List.of(
           AuditNames.ALL,
+          BackupNames.ALL,
           BuiltInNames.ALL,
           CallNames.ALL,
           ConsensusNames.ALL,

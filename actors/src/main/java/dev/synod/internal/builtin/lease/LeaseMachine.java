@@ -17,6 +17,7 @@ import dev.synod.internal.builtin.lease.LeaseReply.Holding;
 import dev.synod.internal.builtin.lease.LeaseReply.Holdings;
 import dev.synod.internal.builtin.lease.LeaseReply.Receipt;
 import dev.synod.machine.Applied;
+import dev.synod.machine.MachineContext;
 import dev.synod.machine.StateMachine;
 import java.util.ArrayList;
 import java.util.List;
@@ -96,6 +97,18 @@ public final class LeaseMachine
   public Applied<Table, LeaseReply> apply(Table table, LeaseCommand command) {
     Applied<Table, Receipt> changed = change(table, command);
     return Applied.of(changed.state(), changed.reply());
+  }
+
+  /** This machine emits nothing, so its offset is 0 until a restore from a backup makes it jump. */
+  @Override
+  public Applied<Table, LeaseReply> apply(
+      Table table, LeaseCommand command, MachineContext<LeaseCommand> context) {
+    long floor = context.lastOffset();
+    return apply(
+        floor <= table.lastToken()
+            ? table
+            : new Table(table.renewals(), floor, table.sessions(), table.grants(), table.evicted()),
+        command);
   }
 
   @Override

@@ -216,7 +216,7 @@ final class Discovery {
         answered == null ? 0 : answered.incarnation(),
         peers.now(),
         answered == null ? 0 : answered.sentAt(),
-        List.copyOf(settings.voters().keySet()),
+        settings.founding(),
         identity.cluster(),
         identity.confirmed(),
         identity.version(),

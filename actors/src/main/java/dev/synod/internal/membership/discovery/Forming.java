@@ -85,7 +85,7 @@ final class Forming {
 
   Optional<Change> nextStep(ProcessId self, VoterIdentity identity) {
     for (Hello hello : answers.values()) {
-      if (hello.confirmed() && hello.roster().isPresent()) {
+      if (hello.confirmed() && hello.roster().isPresent() && settings.mayJoin(hello.configured())) {
         return Optional.of(
             hello.lineage().equals(Lineage.FIRST)
                 ? new RosterStored(hello.roster().get(), true)
@@ -112,8 +112,12 @@ final class Forming {
   String obstacle(VoterIdentity identity) {
     for (Hello hello : answers.values()) {
       if (!hello.confirmed() && disagrees(hello)) {
-        return "Voter %s lists the voters %s, and this node %s. Make synod.voters the same on all."
-            .formatted(hello.sender(), hello.configured(), settings.voters().keySet());
+        return "Voter %s lists the voters %s, and this node %s. Make synod.voters the same on all, and restore all or none."
+            .formatted(hello.sender(), hello.configured(), settings.founding());
+      }
+      if (!settings.mayJoin(hello.configured())) {
+        return "This node was restored from backup %s, and voter %s was not. Restore all voters from one file, or empty this node's directory."
+            .formatted(settings.backup(), hello.sender());
       }
     }
     List<String> missing =
@@ -146,7 +150,7 @@ final class Forming {
   }
 
   private boolean disagrees(Hello hello) {
-    return !hello.configured().equals(List.copyOf(settings.voters().keySet()));
+    return !hello.configured().equals(settings.founding());
   }
 
   private List<String> otherFounders() {

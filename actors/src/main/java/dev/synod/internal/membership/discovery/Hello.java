@@ -18,7 +18,7 @@ import java.util.Optional;
  * @param answers the incarnation whose Hello this one answers, or 0
  * @param sentAt on the sender's clock
  * @param askedAt the {@code sentAt} of the Hello that this one answers, or 0
- * @param configured the voters in the sender's configuration file
+ * @param configured the voters in the sender's configuration file, and the backup it is from
  * @param cluster the id of the roster that the sender has stored, or 0
  * @param confirmed whether all founders are known to have stored that roster
  * @param roster the roster itself, if the recipient may need it

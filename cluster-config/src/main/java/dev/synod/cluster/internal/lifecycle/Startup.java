@@ -1,6 +1,7 @@
 package dev.synod.cluster.internal.lifecycle;
 
 import com.typesafe.config.Config;
+import dev.synod.cluster.internal.backup.Origin;
 import dev.synod.cluster.internal.config.Names;
 import dev.synod.cluster.internal.config.SynodSettings;
 import dev.synod.cluster.internal.link.Link;
@@ -46,12 +47,14 @@ public final class Startup {
           "pekko.actor.provider", "Synod needs Artery. Set it to cluster or remote.");
     }
     String address = Names.address(system.address());
+    String backup = settings.journalDirectory().map(Origin::new).map(Origin::read).orElse("");
     checkIdentity(classic, settings, address);
 
     var link = new Link(classic, settings);
     var node =
         new Node(
-            new NodeSettings(settings.nodeId(), address, settings.voters(), settings.tuning()),
+            new NodeSettings(
+                settings.nodeId(), address, settings.voters(), settings.tuning(), backup),
             new Environment(
                 System::nanoTime,
                 () -> TimeUnit.MICROSECONDS.convert(Duration.between(Instant.EPOCH, Instant.now())),
