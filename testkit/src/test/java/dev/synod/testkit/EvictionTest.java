@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Voters a, b and c, and clients x and y, oldest first, on clocks that differ by a tenth. */
@@ -119,13 +120,15 @@ class EvictionTest {
     assertOnlyDowned("y");
   }
 
-  @Test
-  void ofTwoVotersThatMissEachOtherOneGoes() {
-    pekko.cut("b", "c");
-    cluster.network.cut("b", "c");
+  /** Two of the pairs include the leader. */
+  @ParameterizedTest
+  @CsvSource({"a, b", "a, c", "b, c"})
+  void ofTwoVotersThatMissEachOtherTheYoungerGoes(String older, String younger) {
+    pekko.cut(older, younger);
+    cluster.network.cut(older, younger);
 
-    timeToDown("c");
-    assertOnlyDowned("c");
+    timeToDown(younger);
+    assertOnlyDowned(younger);
   }
 
   @Test
@@ -165,7 +168,7 @@ class EvictionTest {
     simulation.runFor(ofSeconds(4));
     pekko.quarantine("x", "a stranger");
     pekko.quarantine("y", "a");
-    simulation.runFor(ofSeconds(1));
+    simulation.runFor(ofSeconds(11));
 
     assertThat(pekko.downed).containsExactly("y");
   }
@@ -200,6 +203,8 @@ class EvictionTest {
   }
 
   private void await(BooleanSupplier condition) {
-    assertThat(simulation.runUntil(condition, ofSeconds(20))).isTrue();
+    assertThat(simulation.runUntil(condition, ofSeconds(20)))
+        .as("in time, with %s downed", pekko.downed)
+        .isTrue();
   }
 }

@@ -123,10 +123,32 @@ class SingletonTest {
   }
 
   @Test
-  void aHolderThatReachesOnlyAFollowerKeepsIt() {
+  void aVoterThatIsCutOffFromTheLeaderStillFindsIt() {
+    SimulatedNode.Running voter = at(Home.FOLLOWER);
+    cluster.network.cut(voter.name(), at(Home.LEADER).name());
+    simulation.runFor(ofSeconds(3));
+
+    singleton.stand(at(Home.CLIENT), Duration.ZERO);
+
+    awaitTaken(singleton.send(voter));
+  }
+
+  @Test
+  void aVoterThatIsCutOffFromTheLeaderCostsAtMostOneMove() {
+    Instance first = runOn(Home.FOLLOWER);
+
+    cluster.network.cut(first.at.name(), at(Home.LEADER).name());
+    simulation.runFor(ofSeconds(20));
+
+    assertThat(singleton.instances).hasSizeLessThanOrEqualTo(2);
+    awaitTaken(singleton.send(first.at));
+  }
+
+  @Test
+  void aClientThatReachesOnlyFollowersKeepsIt() {
     Instance holder = runOn(Home.CLIENT);
 
-    cluster.network.cut(client.name(), at(Home.LEADER).name());
+    cluster.network.cut(holder.at.name(), at(Home.LEADER).name());
     simulation.runFor(ofSeconds(12));
 
     assertThat(singleton.instances).containsExactly(holder);

@@ -45,7 +45,7 @@ public final class Evictor extends AbstractBehavior<Evictor.Input> {
   /** While all is well, it asks for the standings at every so many ticks. */
   private static final int CALM_TICKS = 10;
 
-  private static final Duration CALL_TIMEOUT = Duration.ofSeconds(1);
+  private static final Duration PROPOSAL_TIMEOUT = Duration.ofSeconds(1);
 
   /** How long an evicted member waits for its singletons and shards before it downs itself. */
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
@@ -160,7 +160,7 @@ public final class Evictor extends AbstractBehavior<Evictor.Input> {
         Stream.concat(Stream.of(self), members.stream().map(Member::id)).distinct().toList();
     getContext()
         .pipeToSelf(
-            leases.machine.query(new Inspect(asked), CALL_TIMEOUT),
+            leases.machine.query(new Inspect(asked), leases.patience()),
             (reply, failure) -> new Inspected(asked, reply));
   }
 
@@ -233,7 +233,7 @@ public final class Evictor extends AbstractBehavior<Evictor.Input> {
 
   /** The next standings show whether it took effect. */
   private void propose(LeaseCommand command) {
-    leases.machine.ask(command, CALL_TIMEOUT);
+    leases.machine.ask(command, PROPOSAL_TIMEOUT);
     calmTicksLeft = 0;
   }
 

@@ -80,10 +80,18 @@ public final class Leases {
         context, keeper, held, name, timing, new Holder(address, contact, member));
   }
 
+  /**
+   * The timeout for a call that is repeated anyway. A voter that is cut off from the leader asks
+   * another only once one call has waited for longer than suspect-after.
+   */
+  public Duration patience() {
+    return context.tuning().suspectAfter().multipliedBy(5);
+  }
+
   /** Who holds this lease, on whichever node. */
-  public CompletionStage<Optional<Holding>> find(String name, Duration timeout) {
+  public CompletionStage<Optional<Holding>> find(String name) {
     return machine
-        .query(new Find(name), timeout)
+        .query(new Find(name), patience())
         .thenApply(reply -> ((Holdings) reply).leases().stream().findFirst());
   }
 

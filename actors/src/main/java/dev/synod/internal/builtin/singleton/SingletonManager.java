@@ -38,9 +38,8 @@ import org.slf4j.LoggerFactory;
 public final class SingletonManager extends AbstractBehavior<Object> {
   private static final Logger LOG = LoggerFactory.getLogger("dev.synod.cluster.SynodSingleton");
   private static final Duration POLL = Duration.ofMillis(100);
-  private static final Duration POLL_TIMEOUT = Duration.ofSeconds(1);
 
-  /** After a singleton has stopped by itself, the other candidates get this head start. */
+  /** The head start of the other candidates, or a node with a bad link would get it back. */
   private static final Duration REST = Duration.ofSeconds(1);
 
   /** How long a singleton may go on with its mailbox when its node leaves. */
@@ -166,7 +165,7 @@ public final class SingletonManager extends AbstractBehavior<Object> {
       polling = true;
       getContext()
           .pipeToSelf(
-              leases.find(leaseOf(name), POLL_TIMEOUT),
+              leases.find(leaseOf(name)),
               (lease, failure) -> failure == null ? new Found(lease) : new NotAnswered());
     }
     return this;
@@ -278,8 +277,8 @@ public final class SingletonManager extends AbstractBehavior<Object> {
     ended.stopped().complete(Done.done());
     if (phase == Phase.RUNNING && holds(ended.token())) {
       LOG.warn("The singleton \"{}\" has stopped by itself, and will be started again", name);
-      restsUntil = now() + REST.toNanos();
     }
+    restsUntil = now() + REST.toNanos();
     return release();
   }
 
