@@ -4,6 +4,7 @@ import dev.synod.cluster.internal.config.LeaseConfig;
 import dev.synod.cluster.internal.failover.LeaseUser;
 import dev.synod.cluster.internal.failover.PekkoCluster;
 import dev.synod.internal.builtin.lease.LeaseOwner;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -81,7 +82,7 @@ public final class SynodLease extends Lease {
   @Override
   public CompletionStage<Boolean> release() {
     if (user == LeaseUser.SHARD) {
-      stopped.get().complete(Done.done());
+      Objects.requireNonNull(stopped.get()).complete(Done.done());
     }
     return inPekkosTerms("release", owner.release());
   }

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import org.apache.pekko.Done;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
@@ -91,7 +92,7 @@ public final class SimulatedSingleton {
     tell(at, new SingletonManager.Stand(candidacy));
   }
 
-  public CompletableFuture<Done> leave(SimulatedNode.Running at) {
+  public CompletionStage<Done> leave(SimulatedNode.Running at) {
     var left = new CompletableFuture<Done>();
     tell(at, new SingletonManager.Leave(left));
     return left;
