@@ -13,7 +13,6 @@ import org.apache.pekko.actor.ExtendedActorSystem;
 import org.apache.pekko.cluster.Cluster;
 import org.apache.pekko.remote.RemoteActorRefProvider;
 import org.apache.pekko.remote.transport.ThrottlerTransportAdapter;
-import org.apache.pekko.remote.transport.ThrottlerTransportAdapter.SetThrottle;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -131,7 +130,7 @@ public final class Outage implements AutoCloseable {
             provider
                 .transport()
                 .managementCommand(
-                    new SetThrottle(
+                    new ThrottlerTransportAdapter.SetThrottle(
                         peer,
                         ThrottlerTransportAdapter.bothDirection(),
                         ThrottlerTransportAdapter.blackholeThrottleMode()));
