@@ -42,6 +42,7 @@ final class PageRequests {
   /** One stretch of catching up, from the first page or snapshot that comes to the last. */
   private final class Way {
     ProcessId peer;
+    ProcessId lastAhead;
     long began;
 
     /** Whether the peer gave a snapshot, and so alone keeps the slots that follow it. */
@@ -60,6 +61,7 @@ final class PageRequests {
 
     Way(ProcessId peer) {
       this.peer = peer;
+      lastAhead = peer;
     }
 
     boolean hasBegun() {
@@ -92,6 +94,7 @@ final class PageRequests {
     if (way == null) {
       way = new Way(peer);
     }
+    way.lastAhead = peer;
     if (way.awaitsSnapshot || timers.isTimerActive(new TimedOut())) {
       return;
     }
@@ -149,6 +152,7 @@ final class PageRequests {
       end();
     } else {
       way.patience = Collections.max(List.of(way.patience, tuning.backOff(way.patience)));
+      way.peer = way.bound ? way.peer : way.lastAhead;
       ask(way.peer, decided);
     }
   }

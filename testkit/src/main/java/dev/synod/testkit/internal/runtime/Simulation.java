@@ -27,6 +27,7 @@ public final class Simulation {
   }
 
   private final ActorHost host;
+  private final long seed;
   private final Chance chance;
   private final Chance scheduling;
   private final Trace trace;
@@ -43,6 +44,7 @@ public final class Simulation {
 
   Simulation(ActorHost host, long seed, boolean keepTrace) {
     this.host = host;
+    this.seed = seed;
     chance = new Chance(seed);
     scheduling = chance.fork();
     trace = new Trace(this::now, keepTrace);
@@ -64,6 +66,10 @@ public final class Simulation {
   /** Nanoseconds of true time since the run began. Processes see only their own clocks. */
   public long now() {
     return now;
+  }
+
+  public long seed() {
+    return seed;
   }
 
   public Chance chance() {
