@@ -21,6 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** No operator appears in any of these. */
 class DamagedVoterTest {
   @ParameterizedTest
   @EnumSource
@@ -203,12 +204,7 @@ class DamagedVoterTest {
 
   /** It proves its vote by making up a majority. */
   private static void assertHeals(Story story, String name, String state) {
-    story.cluster.expectFailuresAt(name);
     story.await(name + " sets its files aside", () -> !story.disk(name).setAside().isEmpty());
-    story.await(name + " knows the roster", () -> story.status(name).clusterId().isPresent());
-    if (story.status(name).problem().orElse("").contains("replaceVoter")) {
-      story.await(story.call(name, node -> node.replaceVoter(name, Story.PATIENCE)));
-    }
     story.await(
         name + " is ready",
         () -> story.status(name).ready() && story.status(name).changingTo().isEmpty());

@@ -18,10 +18,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Damages the files of a minority of the voters, running or not, and expects them to heal. It keeps
- * to the same voters for a whole run, since damage may lie unnoticed for long.
+ * Damages the files of a minority of the voters, running or not, and expects them to heal with no
+ * operator. It keeps to the same voters for a whole run, since damage may lie unnoticed for long.
  */
 public final class Decay {
+  private static final String SET_ASIDE = "set-aside";
   private static final Duration PATIENT = Duration.ofSeconds(4);
 
   private final SimulatedCluster cluster;
@@ -162,6 +163,7 @@ public final class Decay {
   private void replaceOnRequest() {
     for (SimulatedNode victim : victims) {
       if (victim.has(Role.NOT_VOTING)
+          && !victim.process.disk().files(SimulatedDisk.JOURNAL).contains(SET_ASIDE)
           && victim.status().flatMap(NodeStatus::problem).orElse("").contains("replaceVoter")) {
         chance
             .pick(cluster.founders())
