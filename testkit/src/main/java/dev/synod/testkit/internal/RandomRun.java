@@ -5,10 +5,12 @@ import dev.synod.status.NodeStatus;
 import dev.synod.status.NodeStatus.Role;
 import dev.synod.testkit.internal.checks.Violation;
 import dev.synod.testkit.internal.cluster.SimulatedCluster;
+import dev.synod.testkit.internal.faults.Decay;
 import dev.synod.testkit.internal.faults.Nemesis;
 import dev.synod.testkit.internal.faults.Operator;
 import dev.synod.testkit.internal.runtime.Chance;
 import dev.synod.testkit.internal.runtime.Simulation;
+import dev.synod.testkit.internal.workloads.BallastWorkload;
 import dev.synod.testkit.internal.workloads.DecisionWorkload;
 import dev.synod.testkit.internal.workloads.FaultyMachineWorkload;
 import dev.synod.testkit.internal.workloads.LeaseWorkload;
@@ -38,6 +40,8 @@ public final class RandomRun {
   private static final Duration LIVENESS_BOUND = Duration.ofSeconds(60);
   private static final long SMALL_HEAP_CALL_MEMORY = 64L << 20;
   private static final Duration TIME_FOR_RESTARTS = Duration.ofSeconds(1);
+  private static final Duration MARATHON = Duration.ofSeconds(60);
+  private static final int SEEDS_PER_MARATHON = 300;
   private static final Duration POLL = Duration.ofMillis(250);
   private static final List<Integer> SIZES =
       Stream.concat(Collections.nCopies(18, 3).stream(), Stream.of(1, 2, 2, 4, 5, 5, 5, 6, 7))
@@ -52,6 +56,12 @@ public final class RandomRun {
 
   private final List<Supervised> supervised = new ArrayList<>();
   private final boolean upgrades;
+  private final Optional<Decay> decay;
+
+  /** Long enough for every layer to take a snapshot on the default limits. */
+  private final boolean marathon;
+
+  private boolean loaded;
 
   /** A run that tests Synod itself may have a machine that misbehaves, and need not upgrade. */
   public <S, C, R> RandomRun(
@@ -59,8 +69,10 @@ public final class RandomRun {
     this.simulation = simulation;
     chance = simulation.chance().fork();
     int size = chance.pick(SIZES);
+    marathon = testsSynod && simulation.seed() % SEEDS_PER_MARATHON == 0;
     cluster =
-        new SimulatedCluster(simulation, chance.happens(0.1) ? defaults : tight(defaults), size);
+        new SimulatedCluster(
+            simulation, marathon || chance.happens(0.1) ? defaults : tight(defaults), size);
     cluster.count("run with " + size + (size == 1 ? " voter" : " voters"));
     if (chance.happens(0.4)) {
       cluster.addClient("client");
@@ -68,6 +80,10 @@ public final class RandomRun {
     cluster.encodeMessages();
     nemesis = new Nemesis(cluster);
     operator = new Operator(cluster);
+    decay =
+        operator.plan == Operator.Plan.NOTHING && !marathon && chance.happens(0.25)
+            ? Optional.of(new Decay(cluster))
+            : Optional.empty();
     Set<String> lackMachine = size > 1 && chance.happens(0.2) ? Set.of("b") : Set.of();
     upgrades = subject.successor().isPresent() && (!testsSynod || chance.happens(0.15));
     supervised.add(
@@ -75,7 +91,7 @@ public final class RandomRun {
             cluster,
             upgrades ? subject : subject.withoutUpgrade(),
             lackMachine,
-            operator.plan == Operator.Plan.NOTHING));
+            operator.plan == Operator.Plan.NOTHING && decay.isEmpty()));
     if (testsSynod && chance.happens(0.3)) {
       supervised.add(new FaultyMachineWorkload(cluster, lackMachine));
     }
@@ -132,6 +148,15 @@ public final class RandomRun {
     if (upgrades || supervised.size() > 1) {
       storm = storm.plus(TIME_FOR_RESTARTS);
     }
+    if (marathon) {
+      storm = MARATHON;
+      workloads.add(new BallastWorkload(cluster));
+      cluster.nodes().forEach(node -> node.process.disk().setSegmentSize(1 << 20));
+      nemesis.hurryEpochs();
+    }
+    if (decay.isPresent()) {
+      decay.get().start(storm.dividedBy(2));
+    }
     cluster.startAll();
     operator.start(storm);
     // Most runs let the roster form in peace, which takes all voters.
@@ -149,6 +174,7 @@ public final class RandomRun {
     callUntil(simulation.now() + storm.toNanos(), Duration.ofMillis(100L << chance.nextInt(3)));
     simulation.runFor(storm);
     nemesis.stop();
+    decay.ifPresent(Decay::stop);
     operator.stop();
     if (heal()) {
       demandProgress();
@@ -224,7 +250,7 @@ public final class RandomRun {
       simulation.runFor(POLL);
     }
     cluster.nodes().forEach(node -> node.process.afterCrash(() -> {}));
-    if (chance.happens(0.5)) {
+    if (chance.happens(0.5) && decay.filter(Decay::hasStruck).isEmpty()) {
       // A client's file may list none of those who stay.
       require(
           "all nodes know the roster",
@@ -236,7 +262,16 @@ public final class RandomRun {
     return true;
   }
 
+  private void keepLoading() {
+    if (loaded) {
+      chance.pick(cluster.nodes()).running().ifPresent(workloads.get(0)::act);
+      simulation.after(chance.between(Duration.ZERO, POLL), this::keepLoading);
+    }
+  }
+
   private void demandProgress() {
+    loaded = true;
+    keepLoading();
     for (Workload workload : workloads) {
       List<BooleanSupplier> calls =
           cluster.running().stream().map(workload::demandProgress).toList();
@@ -244,6 +279,10 @@ public final class RandomRun {
           "LUC1: a call succeeds at every node",
           () -> calls.stream().allMatch(BooleanSupplier::getAsBoolean));
     }
+    decay
+        .filter(Decay::hasStruck)
+        .ifPresent(damage -> require("damaged voters heal", damage::hasHealed));
+    loaded = false;
     require("EC2, LUC1: all voters reach one epoch and one slot", this::haveConverged);
   }
 

@@ -1,6 +1,7 @@
 package dev.synod.testkit.internal.cluster;
 
 import com.google.errorprone.annotations.FormatMethod;
+import dev.synod.internal.MissingDataException;
 import dev.synod.internal.Tuning;
 import dev.synod.internal.membership.NodeSettings;
 import dev.synod.internal.membership.discovery.Hello;
@@ -266,6 +267,8 @@ public final class SimulatedCluster implements Findings {
         storageFailed.accept(failure.process());
       } else if (!isCausedBy(failure.cause(), ActorKilledException.class)
           && !properties.isDeceived()
+          && !(isCausedBy(failure.cause(), MissingDataException.class)
+              && node(failure.process()).process.disk().wasDamaged())
           && !expectedToFail.contains(failure.process())) {
         throw new Violation(
             "%s failed, though no fault was injected: %s"
