@@ -31,7 +31,8 @@ public record NodeStatus(
     Optional<String> storageError,
     long droppedMessages,
     List<GroupStatus> groups,
-    Map<String, Route> routes, Optional<String> warning) {
+    Map<String, Route> routes,
+    Optional<String> warning) {
 
   public enum Route {
     /** Synod's own connections. */

@@ -45,7 +45,8 @@ final class Statuses {
         storageError,
         peers.dropped(),
         node.groups().statuses(),
-        routesOf(node, view), staleFile(peers));
+        routesOf(node, view),
+        staleFile(peers));
   }
 
   private static Map<String, NodeStatus.Route> routesOf(NodeContext node, View view) {
@@ -107,7 +108,8 @@ final class Statuses {
         status.storageError(),
         status.droppedMessages(),
         groups,
-status.routes(), status.warning());
+        status.routes(),
+        status.warning());
   }
 
   /** A problem may quote a user's exception, of any length. */

@@ -208,7 +208,7 @@ final class Voter extends AbstractBehavior<Voter.Input> {
 
   private Behavior<Input> uponTerminated(Terminated ended) {
     // The membership stops by itself when this voter is to start afresh.
-    if (ended instanceof ChildFailed || !ended.getRef().equals(membership)) {
+    if (ended instanceof ChildFailed || !ended.getRef().path().equals(membership.path())) {
       Restarter.report(node.monitor(), MEMBERSHIP, ended);
     }
     return Behaviors.stopped();

@@ -12,8 +12,8 @@ import dev.synod.paxos.ProcessId;
 import dev.synod.paxos.Value;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -300,7 +300,10 @@ public final class CatchUp {
       neighbours.link().send(ask.sender(), new Learn(self, ask.after(), page, progress.decided()));
       backlog.keepFor(ask.sender(), ask.after());
     } else if (ask.after() < floor()) {
-      historyAt(floor()).ifPresent(history -> neighbours.link().send(ask.sender(), new Forgotten(self, floor(), history)));
+      historyAt(floor())
+          .ifPresent(
+              history ->
+                  neighbours.link().send(ask.sender(), new Forgotten(self, floor(), history)));
     }
     return Behaviors.same();
   }
@@ -337,7 +340,10 @@ public final class CatchUp {
 
   private Behavior<Input> uponForgotten(Forgotten answer) {
     // The snapshot would take the place of this log, and of any sign that it differed.
-    if (answer.floor() > progress.decided() && historyAt(progress.decided()).isPresent() && !hasForked(answer.sender(), answer.floor(), answer.history()) && requests.heeds(answer.sender())) {
+    if (answer.floor() > progress.decided()
+        && historyAt(progress.decided()).isPresent()
+        && !hasForked(answer.sender(), answer.floor(), answer.history())
+        && requests.heeds(answer.sender())) {
       forgotten = answer.floor();
       neighbours.fetchSnapshot().accept(answer.sender(), progress.decided());
     }

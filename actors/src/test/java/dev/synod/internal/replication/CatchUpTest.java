@@ -97,7 +97,11 @@ class CatchUpTest extends LayerTest<CatchUp.Input> {
   @Test
   void theSlotsAfterASnapshotThatIsBeingFetchedOutliveTheNextWhileTheNodeHasRoom() {
     Value large = valueWith("v".repeat(1024));
-    upon(new Compacted(1, 1, RunningHash.NONE), new CatchUp.Serving(B, 1), chosen(2, large), new Compacted(2, 1, RunningHash.NONE));
+    upon(
+        new Compacted(1, 1, RunningHash.NONE),
+        new CatchUp.Serving(B, 1),
+        chosen(2, large),
+        new Compacted(2, 1, RunningHash.NONE));
     upon(chosen(3, large));
     upon(new AskDecided(B, 1)).endsWith(sent(B, new Learn(A, 1, List.of(large), 3)));
     upon(new AskAhead(B, 1, 1)).containsExactly(sent(B, new Learn(A, 2, List.of(large), 0)));
