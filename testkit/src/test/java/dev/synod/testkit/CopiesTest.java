@@ -148,6 +148,43 @@ class CopiesTest {
     story.await(write);
   }
 
+  @Test
+  void aCopyThatHasGivenWayStillCountsIfAVoterIsLostBeforeItIsReadmitted() {
+    var story = Story.of(3);
+    story.write("a", "v1");
+    story.cluster.node("c").moveFiles();
+    story.start("c");
+    story.await("c gives way", () -> problemOf(story, "c").contains("its vote back"));
+    story.cluster.node("b").wipe();
+    story.await(story.call("a", a -> a.repairVoters(Set.of("b"), Story.PATIENCE)));
+
+    assertThat(story.read("c")).isEqualTo("v1");
+    assertThat(story.status("a").voters()).containsExactly("a", "c");
+  }
+
+  @Test
+  void aCopyFromBeforeTheClusterGrewWaitsForTheVotersOfItsFile() {
+    var story = new Story(1);
+    story.start("a");
+    story.write("a", "v1");
+    Backup alone = story.disk("a").backUp();
+    for (String id : List.of("x", "y")) {
+      story.cluster.addNode(id).start();
+      story.await(story.call("a", a -> a.addVoter(id, id, Story.PATIENCE)));
+    }
+    story.write("a", "v2");
+    story.crash("x", "y");
+    story.cluster.node("a").restore(alone);
+    story.cluster.node("a").useFile(new TreeMap<>(Map.of("a", "a", "x", "x", "y", "y")));
+    story.start("a");
+    story.run(ofSeconds(10));
+    assertThat(problemOf(story, "a")).contains("waits to hear from [x, y]");
+
+    story.start("x", "y");
+    story.awaitSettled("a");
+    assertThat(story.read("a")).isEqualTo("v1 v2");
+  }
+
   private static Story restoreCWhileOnlyAKnowsV1() {
     var story = Story.of(3);
     story.crash("b");

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.synod.machine.NotAppliedException;
 import dev.synod.paxos.EpochMessage;
+import dev.synod.status.NodeStatus;
 import dev.synod.testkit.internal.cluster.SimulatedNode;
 import dev.synod.testkit.internal.runtime.SimulatedDisk;
 import java.util.List;
@@ -109,6 +110,23 @@ class ResumingTest {
 
     assertThat(story.read("a")).isEqualTo("v1");
     assertThat(story.status("a").voters()).hasSize(voters);
+  }
+
+  @Test
+  void aSuccessorThatIsStillFetchingFollowsTheVotersThatRegroup() {
+    var story = formed(4);
+    story.write("a", "v1");
+    story.drop(Traffic.catchUp().to("c"));
+    List.of("c", "d").forEach(story.cluster::expectFailuresAt);
+    story.disk("c").vanish(SimulatedDisk.JOURNAL);
+    story.await("c is joining", () -> story.cluster.node("c").has(NodeStatus.Role.JOINING));
+    story.disk("d").vanish(SimulatedDisk.JOURNAL);
+    story.await("a regroups", () -> story.status("a").problem().orElse("").contains("regrouping"));
+    story.heal();
+    List.of("c", "d", "a").forEach(story::awaitSettled);
+
+    assertThat(story.read("c")).isEqualTo("v1");
+    assertThat(story.status("a").voters()).hasSize(4);
   }
 
   @Test

@@ -20,7 +20,7 @@ class SecondHistoryTest {
   @ParameterizedTest
   @CsvSource({"0, 0", "0, 3", "3, 0", "0, 70", "70, 0", "70, 140"})
   void aForkIsFoundHoweverFarEachSideHasGone(int moreOnA, int moreOnB) {
-    Story story = fork(moreOnA, moreOnB);
+    Story story = fork(moreOnA, moreOnB, 6);
     for (String voter : ALL) {
       story.await(voter + " halts", () -> problemOf(story, voter).contains("has forked"));
     }
@@ -37,7 +37,7 @@ class SecondHistoryTest {
 
   @Test
   void theOperatorEndsAForkByGivingUpOneSide() {
-    Story story = fork(0, 0);
+    Story story = fork(0, 0, 6);
     story.await("b halts", () -> problemOf(story, "b").contains("has forked"));
     story.run(ofSeconds(1));
     assertThatThrownBy(() -> repair(story, "b", "a")).hasMessageContaining("Stop it first");
@@ -48,6 +48,26 @@ class SecondHistoryTest {
     story.await(story.call("b", b -> b.addVoter("a", "a", Story.PATIENCE)));
     ALL.forEach(story::awaitSettled);
     assertThat(story.read("a")).isEqualTo("v2");
+  }
+
+  /** As a returns, c also learns of its rollback, and has no vote when the fork is found. */
+  @ParameterizedTest
+  @CsvSource({"b, a, v2", "b, a c, v2", "a, b c, v1"})
+  void eitherSideCanBeKeptAndTheOtherStaysOut(String kept, String ids, String notes) {
+    Story story = fork(0, 0, 0);
+    story.await("it halts", () -> problemOf(story, kept).contains("has forked"));
+    story.run(ofSeconds(1));
+    String[] lost = ids.split(" ");
+    story.crash(lost);
+    repair(story, kept, lost);
+    for (String id : lost) {
+      story.cluster.node(id).moveFiles();
+      story.start(id);
+    }
+    story.run(ofSeconds(10));
+
+    assertThat(story.read(kept)).isEqualTo(notes);
+    assertThat(lost).allMatch(id -> problemOf(story, id).contains("has forked"));
   }
 
   @Test
@@ -124,7 +144,7 @@ class SecondHistoryTest {
   }
 
   /** Rolls c back while only a knows better, lets b and c go on, and brings a back. */
-  private static Story fork(int moreOnA, int moreOnB) {
+  private static Story fork(int moreOnA, int moreOnB, int restarts) {
     var story = Story.of(3);
     story.crash("b");
     Backup volume = story.disk("c").backUp();
@@ -137,7 +157,7 @@ class SecondHistoryTest {
     story.write("b", "v2");
     story.writeLong("b", "b", moreOnB);
     // Each start raises the generation of c, until it has passed the one that a remembers.
-    for (int starts = 0; starts < 6; starts++) {
+    for (int starts = 0; starts < restarts; starts++) {
       story.restart("c");
     }
     story.run(ofSeconds(2));

@@ -83,7 +83,7 @@ class FormatTest {
     assertRoundTrip(Snapshot.initial(VOTERS));
     assertRoundTrip(Roster.founding(VOTERS.voters()));
     assertRoundTrip(
-        VoterIdentity.EMPTY.after(new VoterIdentity.DiskNamed(Long.MIN_VALUE, 0, false)));
+        VoterIdentity.EMPTY.after(new VoterIdentity.DiskNamed(Long.MIN_VALUE, 0, false, 0)));
   }
 
   @Test

@@ -7,6 +7,7 @@ import dev.synod.internal.membership.discovery.Contact;
 import dev.synod.internal.membership.discovery.Credentials;
 import dev.synod.internal.membership.discovery.MembershipInput;
 import dev.synod.internal.membership.discovery.Peers;
+import dev.synod.internal.membership.discovery.Regrouping;
 import dev.synod.internal.membership.discovery.View;
 import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.OutcomeUnknownException;
@@ -18,6 +19,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.pekko.Done;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.Behavior;
@@ -127,7 +129,11 @@ public final class VoterRepair {
     if (!running.isEmpty()) {
       return refuse("%s answered, and so cannot be lost. Stop it first".formatted(running));
     }
-    if (roster.inForce().stream().anyMatch(c -> c.isMajority(voter -> !left.contains(voter)))) {
+    boolean forked =
+        left.stream()
+            .flatMap(voter -> original(view, voter).stream())
+            .anyMatch(Credentials::knowsOfAFork);
+    if (!Regrouping.suffice(roster, left::contains, forked)) {
       return refuse(
           "only %s would be left of %s, and fewer than half may lack acknowledged writes. Restore a backup"
               .formatted(left, voters));
@@ -149,16 +155,26 @@ public final class VoterRepair {
                 voter ->
                     !voter.equals(view.self())
                         && original(view, voter).isEmpty()
-                        && answer(view.heard().copies().get(voter)).isEmpty())
+                        && answer(view.heard().copies().get(voter)).isEmpty()
+                        && !hasSuccessorWithItsLogs(view, voter))
             .toList();
     if (!silent.isEmpty()) {
-      obstacle = "%s did not answer. It takes every voter that is not lost".formatted(silent);
+      obstacle =
+          "%s did not answer. It takes every voter that is not lost, so start it or name it too"
+              .formatted(silent);
       return attestedIn.isPresent() ? Behaviors.same() : refuse(obstacle);
     }
-    attestation = Optional.of(new Attestation(lost));
+    attestation = Optional.of(new Attestation(lineage.id(), lost));
     attestedIn = OptionalLong.of(lineage.id());
     obstacle = "the voters %s have not all heard from each other".formatted(left);
     return Behaviors.same();
+  }
+
+  private boolean hasSuccessorWithItsLogs(View view, ProcessId voter) {
+    return Stream.concat(Stream.of(view.self()), view.contacts().keySet().stream())
+        .filter(process -> process.name().equals(voter.name()))
+        .flatMap(process -> original(view, process).stream())
+        .anyMatch(successor -> successor.formerDisk() == voter.disk());
   }
 
   private Optional<Credentials> original(View view, ProcessId voter) {

@@ -4,4 +4,4 @@ import dev.synod.paxos.ProcessId;
 import java.util.List;
 
 /** An operator's word that these voters are lost for good, and that the rest are to go on. */
-public record Attestation(List<ProcessId> lost) {}
+public record Attestation(long lineage, List<ProcessId> lost) {}

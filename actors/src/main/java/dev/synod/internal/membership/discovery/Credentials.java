@@ -11,6 +11,7 @@ import java.util.Optional;
  * @param successor whether it asks for the vote of the process that had its node id
  * @param cleared whether it votes wherever the roster lists it
  * @param offer the id of the lineage that it would regroup into, or 0
+ * @param formerDisk the disk id of a predecessor whose logs it has kept, or 0
  */
 public record Credentials(
     long place,
@@ -18,11 +19,16 @@ public record Credentials(
     boolean successor,
     boolean cleared,
     long offer,
-    Optional<Conflict> conflict) {
+    Optional<Conflict> conflict,
+    long formerDisk) {
 
   /** Those of a client. */
   public static final Credentials NONE =
-      new Credentials(0, false, false, false, 0, Optional.empty());
+      new Credentials(0, false, false, false, 0, Optional.empty(), 0);
+
+  public boolean knowsOfAFork() {
+    return conflict.filter(Conflict::fork).isPresent();
+  }
 
   /** Whether it keeps out of the logs, whatever the roster says. */
   boolean isWithdrawn() {

@@ -25,16 +25,21 @@ final class Problems {
             .formatted(self);
   }
 
-  static String copy(ProcessId self, List<ProcessId> unheard, boolean old) {
+  static String copy(ProcessId self, Regrouping others) {
+    List<ProcessId> unheard = others.unheard();
     String cause =
         "Node %s does not vote yet: its data directory is %s, and may lack promises that the original has made."
-            .formatted(self, old ? "an old copy" : "a copy");
+            .formatted(self, others.isKnownToBeOld(self) ? "an old copy" : "a copy");
     if (!unheard.isEmpty()) {
       return "%s It waits to hear from %s. If that is lost for good, run: synod voters repair --lost %s"
           .formatted(
               cause,
               unheard,
               unheard.stream().map(ProcessId::name).collect(Collectors.joining(",")));
+    }
+    if (!others.unknownToRoster().isEmpty()) {
+      return "%s It waits to hear from %s, which may have become voters since. If they never did, run: synod voters repair"
+          .formatted(cause, others.unknownToRoster());
     }
     return cause
         + " If this lasts, too many voters have old copies. To go on with what they hold, run: synod voters repair";
@@ -48,7 +53,7 @@ final class Problems {
   static Conflict fork(ProcessId self, MembershipInput.Forked found) {
     return new Conflict(
         true,
-        "The history has forked: voter %s and %s disagree on \"%s\" at or before slot %d, as after the rollback of a volume. No voter serves. Stop the voters of the side to give up, and run: synod voters repair --lost ID"
+        "The history has forked: voter %s and %s disagree on \"%s\" at or before slot %d, as after the rollback of a volume. No voter serves. Stop the voters of the side to give up, empty their directories, and run: synod voters repair --lost ID"
             .formatted(
                 self,
                 found.peer().nodeId().map(id -> "voter " + id).orElse("another"),

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * takes a word from every voter: then there is nobody left who could know better. A voter that
  * cannot speak is spoken for by its successor, or by the operator.
  */
-final class Regrouping {
+public final class Regrouping {
   private final Peers peers;
   private final Contacts contacts;
   private final VoterIdentity identity;
@@ -68,7 +69,7 @@ final class Regrouping {
     }
     boolean mayRegroup =
         attestation.isPresent()
-            ? meetEveryMajority(present::containsKey)
+            ? suffice(roster, present::containsKey, own.knowsOfAFork())
             : needsNoOperator(present, succeeded);
     if (!present.containsKey(self) || !mayRegroup) {
       return Optional.empty();
@@ -80,7 +81,16 @@ final class Regrouping {
     return Optional.of(identity.lineage().next(roster, participants));
   }
 
+  /** Whether these may go on, on the operator's word. After a fork, either side loses writes. */
+  public static boolean suffice(Roster roster, Predicate<ProcessId> left, boolean forked) {
+    return roster.inForce().stream()
+        .allMatch(c -> forked ? c.voters().stream().anyMatch(left) : !c.isMajority(left.negate()));
+  }
+
   private boolean needsNoOperator(Map<ProcessId, Credentials> present, boolean succeeded) {
+    if (own.copy() && !unknownToRoster().isEmpty()) {
+      return false;
+    }
     Predicate<ProcessId> original =
         voter -> present.containsKey(voter) && !present.get(voter).copy();
     if (identity.lineage().acting(roster).stream().allMatch(voters -> voters.isMajority(original))
@@ -130,6 +140,14 @@ final class Regrouping {
         .toList();
   }
 
+  /** Silent nodes of this one's file, which may have become voters since the copy was made. */
+  List<String> unknownToRoster() {
+    var ids = new TreeSet<>(peers.settings().voters().keySet());
+    roster.configurations().forEach(c -> c.voters().forEach(voter -> ids.remove(voter.name())));
+    contacts.all().filter(peers::isRecent).forEach(c -> ids.remove(c.hello().sender().name()));
+    return List.copyOf(ids);
+  }
+
   boolean isKnownToBeOld(ProcessId copy) {
     long has =
         copy.equals(self)
@@ -162,6 +180,6 @@ final class Regrouping {
   }
 
   private boolean meetEveryMajority(Predicate<ProcessId> counts) {
-    return roster.inForce().stream().noneMatch(voters -> voters.isMajority(counts.negate()));
+    return suffice(roster, counts, false);
   }
 }

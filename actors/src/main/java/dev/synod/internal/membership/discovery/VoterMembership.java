@@ -42,6 +42,9 @@ import org.slf4j.event.Level;
 public final class VoterMembership extends LoggedBehavior<MembershipInput, Change, VoterIdentity> {
   private static final Logger LOG = LoggerFactory.getLogger(VoterMembership.class);
 
+  /** Stored in place of the files' identity, it makes any files a copy. */
+  private static final long NOWHERE = Long.MIN_VALUE;
+
   /**
    * What the membership needs of its node.
    *
@@ -152,7 +155,7 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
         identity.disk() == 0
             ? monitor.provenance().replacesLostFiles()
             : identity.successor() || identity.confirmed();
-    return store(newDisk(successor)).thenRun(() -> mailbox.tell(new Tick()));
+    return store(newDisk(successor, 0)).thenRun(() -> mailbox.tell(new Tick()));
   }
 
   private Effect<Change, VoterIdentity> uponTick(VoterIdentity identity, Tick tick) {
@@ -239,7 +242,16 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
           ? enter(hello.lineage(), hello.roster().get())
           : run(() -> discovery.ask(self(identity), identity, hello.address()));
     }
-    if (discovery.hasSuperseded(identity, hello)) {
+    // A log that may be of the side that was given up must not join the other.
+    boolean mayFollow = !credentials(identity, 0).knowsOfAFork();
+    if (mayFollow
+        && !isVoter(identity)
+        && hello.roster().isEmpty()
+        && hello.cluster() == identity.cluster()
+        && hello.lineage().descendsFrom(identity.lineage())) {
+      discovery.ask(self(identity), identity, hello.address());
+    }
+    if (mayFollow && discovery.hasSuperseded(identity, hello)) {
       if (!isVoter(identity)) {
         return enter(hello.lineage(), hello.roster().orElseThrow());
       }
@@ -286,6 +298,10 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
           .orElseGet(() -> Effect().none());
     }
     Roster roster = identity.roster().orElseThrow();
+    if (isNeededAsItsPredecessor(identity)) {
+      cleared = false;
+      return store(new DiskNamed(identity.formerDisk(), NOWHERE, false, 0)).thenStop();
+    }
     Optional<Lineage> offer = offer(identity);
     if (offer.isPresent() && regrouping(identity).isOfferedByAll(offer.get())) {
       return enter(offer.get(), roster);
@@ -319,9 +335,20 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
   }
 
   private Optional<Lineage> offer(VoterIdentity identity) {
-    return identity.confirmed()
-        ? regrouping(identity).offer(attestation.filter(word -> peers.isRecent(attestedAt)))
-        : Optional.empty();
+    return identity.confirmed() ? regrouping(identity).offer(word(identity)) : Optional.empty();
+  }
+
+  private Optional<Attestation> word(VoterIdentity identity) {
+    return attestation.filter(
+        word -> peers.isRecent(attestedAt) && word.lineage() == identity.lineage().id());
+  }
+
+  /** A successor that has yet to vote can be the copy that it was, if a repair counts on that. */
+  private boolean isNeededAsItsPredecessor(VoterIdentity identity) {
+    var former = new ProcessId(self(identity).name(), identity.formerDisk());
+    return word(identity).filter(word -> !word.lost().contains(former)).isPresent()
+        && !isVoter(identity)
+        && identity.lineage().voters(identity.roster().orElseThrow()).contains(former);
   }
 
   private Effect<Change, VoterIdentity> enter(Lineage lineage, Roster roster) {
@@ -334,7 +361,8 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
   /** With another disk id it is another process, which no roster lists. It keeps its logs. */
   private Effect<Change, VoterIdentity> becomeAnother(boolean successor) {
     cleared = false;
-    return store(newDisk(successor)).thenStop();
+    return store(newDisk(successor, successor && place != 0 ? peers.view().self().disk() : 0))
+        .thenStop();
   }
 
   private Effect<Change, VoterIdentity> halt(VoterIdentity identity, Conflict conflict) {
@@ -396,8 +424,7 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
       return Optional.of(Problems.outsider(self, identity));
     }
     if (isCopy(identity)) {
-      Regrouping others = regrouping(identity);
-      return Optional.of(Problems.copy(self, others.unheard(), others.isKnownToBeOld(self)));
+      return Optional.of(Problems.copy(self, regrouping(identity)));
     }
     if (identity.lineage().governs(identity.roster().orElseThrow().inForce().get(0))) {
       return Optional.of(Problems.regrouping(identity));
@@ -425,7 +452,13 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
 
   private Credentials credentials(VoterIdentity identity, long offer) {
     return new Credentials(
-        place, isCopy(identity), identity.successor(), cleared, offer, identity.conflict());
+        place,
+        isCopy(identity),
+        identity.successor(),
+        cleared,
+        offer,
+        identity.conflict(),
+        identity.formerDisk());
   }
 
   /** Files of format 1, and those of other plugins, have no identity to compare. */
@@ -447,8 +480,8 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
         .isPresent();
   }
 
-  private DiskNamed newDisk(boolean successor) {
-    return new DiskNamed(host.random().getAsLong() | 1, place, successor);
+  private DiskNamed newDisk(boolean successor, long formerDisk) {
+    return new DiskNamed(host.random().getAsLong() | 1, place, successor, formerDisk);
   }
 
   private ProcessId self(VoterIdentity identity) {

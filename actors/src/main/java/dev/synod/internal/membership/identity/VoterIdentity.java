@@ -21,6 +21,7 @@ import java.util.stream.Stream;
  * @param successor whether it takes the place of a process that lost or doubted its promises, and
  *     has yet to be given that one's vote
  * @param regrouped absent in the cluster's first lineage
+ * @param formerDisk for a successor that has kept its predecessor's logs, that one's id, or else 0
  */
 public record VoterIdentity(
     long events,
@@ -32,7 +33,8 @@ public record VoterIdentity(
     String address,
     boolean successor,
     Optional<Lineage> regrouped,
-    Optional<Conflict> conflict)
+    Optional<Conflict> conflict,
+    long formerDisk)
     implements StoredState {
 
   public static final VoterIdentity EMPTY =
@@ -46,12 +48,14 @@ public record VoterIdentity(
           "",
           false,
           Optional.empty(),
-          Optional.empty());
+          Optional.empty(),
+          0);
 
   public sealed interface Change extends Encoded {}
 
   /** A new process begins on these files. */
-  public record DiskNamed(long disk, long place, boolean successor) implements Change {}
+  public record DiskNamed(long disk, long place, boolean successor, long formerDisk)
+      implements Change {}
 
   public record RosterStored(Roster roster, boolean confirmed) implements Change {}
 
@@ -77,10 +81,12 @@ public record VoterIdentity(
     boolean newSuccessor = successor;
     Optional<Lineage> newLineage = regrouped;
     Optional<Conflict> newConflict = conflict;
+    long newFormerDisk = formerDisk;
     if (change instanceof DiskNamed named) {
       newDisk = named.disk();
       newPlace = named.place();
       newSuccessor = named.successor();
+      newFormerDisk = named.formerDisk();
       newRoster = confirmedRoster();
     } else if (change instanceof RosterStored stored) {
       newRoster = Optional.of(stored.roster());
@@ -92,6 +98,7 @@ public record VoterIdentity(
       newAddress = located.address();
     } else if (change instanceof SuccessionEnded) {
       newSuccessor = false;
+      newFormerDisk = 0;
     } else if (change instanceof LineageEntered entered) {
       newLineage = Optional.of(entered.lineage());
       newRoster = Optional.of(entered.roster());
@@ -112,7 +119,8 @@ public record VoterIdentity(
         newAddress,
         newSuccessor,
         newLineage,
-        newConflict);
+        newConflict,
+        newFormerDisk);
   }
 
   public Lineage lineage() {

@@ -26,7 +26,8 @@ class VoterIdentityTest {
             "",
             false,
             Optional.empty(),
-            Optional.empty());
+            Optional.empty(),
+            0);
     assertThat(identity.generationsWith(A, List.of(later, new DiskGeneration(A, 3, 2))))
         .containsExactly(own, later);
   }
