@@ -2,6 +2,7 @@ package dev.synod.journal;
 
 import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.synod.journal.PluginHost.Persist;
 import dev.synod.journal.PluginHost.Save;
@@ -82,6 +83,26 @@ class DirectoriesTest {
 
     assertThat(fingerprintOf(root.resolve("copy"))).isNotEqualTo(original);
     assertThat(fingerprintOf(root.resolve("b"))).isNotEqualTo(original);
+  }
+
+  @Test
+  void aRunningPluginReportsTheFingerprintThatItsNextStartWillFind() throws Exception {
+    long reported;
+    try (var node = new PluginHost(PluginHost.in(root))) {
+      fill(node);
+      long before = examine(node).fingerprint();
+      Path lock = root.resolve("journal/lock");
+      // A change time has the grain of the kernel's tick.
+      await()
+          .until(
+              () -> {
+                Files.setPosixFilePermissions(lock, Files.getPosixFilePermissions(lock));
+                return examine(node).fingerprint() != before;
+              });
+      reported = examine(node).fingerprint();
+    }
+
+    assertThat(fingerprintOf(root)).isEqualTo(reported);
   }
 
   @ParameterizedTest

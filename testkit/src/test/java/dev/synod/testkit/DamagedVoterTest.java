@@ -54,6 +54,24 @@ class DamagedVoterTest {
     assertHeals(story, "c", "=kept");
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {2, 4})
+  void halfOfAnEvenNumberHealFromTheOtherHalf(int voters) {
+    var story = new Story(voters);
+    story.cluster.startAll();
+    story.write("a", "=kept");
+    story.run(ofSeconds(2));
+    List<String> half = voters == 2 ? List.of("a") : List.of("a", "c");
+    half.forEach(name -> story.disk(name).damage(JOURNAL, "manifest", Damage.DELETED));
+
+    for (String name : half) {
+      story.await(name + " sets its files aside", () -> !story.disk(name).setAside().isEmpty());
+      story.await(name + " is ready", () -> story.status(name).ready());
+    }
+    story.write("a", "more");
+    assertThat(story.read("a")).isEqualTo("=kept more");
+  }
+
   @Test
   void aJournalThatHasGoneFromBesideItsSnapshotsIsDamage() {
     var story = filled(3);

@@ -115,8 +115,10 @@ final class StorageGuard {
     health
         .failure()
         .ifPresentOrElse(why -> monitor.failed(STORAGE, why), () -> monitor.recovered(STORAGE));
-    if (running == null && health.failure().isEmpty()) {
+    if (health.failure().isEmpty()) {
       monitor.opened(health.provenance());
+    }
+    if (running == null && health.failure().isEmpty()) {
       running =
           context.spawnAnonymous(
               Restarter.of(voter, node.controlDispatcher()), node.controlDispatcher());

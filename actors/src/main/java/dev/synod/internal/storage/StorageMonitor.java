@@ -62,7 +62,7 @@ public final class StorageMonitor {
     failures.remove(part);
   }
 
-  /** Set before the voter starts on the files. */
+  /** Set before the voter starts on the files, and whenever they are found still in place. */
   public void opened(Provenance found) {
     provenance = found;
   }

@@ -149,6 +149,7 @@ public final class FailStop<S extends Contents<S>> {
         if (mayPass) {
           resume(disk, storage);
         }
+        refreshFingerprint(disk);
       } catch (IOException | RuntimeException e) {
         fail(e);
       }
@@ -160,6 +161,15 @@ public final class FailStop<S extends Contents<S>> {
         storage != null && storage.isEmpty(),
         fingerprint,
         setAside);
+  }
+
+  /** A change of owner or a hard link alters it, though these are still the files that are open. */
+  private void refreshFingerprint(Disk locked) throws IOException {
+    try {
+      fingerprint = locked.fingerprint();
+    } catch (NoSuchFileException lockWasDeleted) {
+      // Nothing is lost. The next start makes another, and takes the files for a copy.
+    }
   }
 
   private void resume(Disk locked, S failed) throws IOException {
