@@ -189,6 +189,18 @@ class DamagedVoterTest {
   }
 
   @Test
+  void aChangeOfOwnerUnderARunningVoterDoesNotMakeItsNextStartACopy() {
+    var story = Story.of(3);
+    story.disk("a").changeOwner();
+    story.run(ofSeconds(2));
+    story.crash("c");
+    story.restart("a");
+
+    story.write("a", "v1");
+    assertThat(story.read("a")).isEqualTo("v1");
+  }
+
+  @Test
   void aSnapshotMayTakeMinutesToLoad() {
     var story = filled(3);
     story.crash("c");

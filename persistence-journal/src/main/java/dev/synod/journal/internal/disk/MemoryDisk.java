@@ -90,6 +90,11 @@ public final class MemoryDisk {
     rollBack(newFingerprint());
   }
 
+  /** As {@code chown -R}: the files stay, and get another fingerprint. */
+  public void changeOwner() {
+    fingerprint = newFingerprint();
+  }
+
   private long newFingerprint() {
     return (long) location.hashCode() << 32 | ++lastIdentity;
   }

@@ -169,6 +169,11 @@ public final class SimulatedDisk {
     noteDamage(directory + " file: " + how.label());
   }
 
+  public void changeOwner() {
+    directories.values().forEach(MemoryDisk::changeOwner);
+    note("owner changed");
+  }
+
   /** Deletes a whole directory. */
   public void vanish(String directory) {
     directory(directory).vanish();
