@@ -60,7 +60,7 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
 
   private final Host host;
   private final Peers peers;
-  private final long place;
+  private long place;
   private final StorageMonitor monitor;
   private final ActorRef<MembershipInput> mailbox;
   private final TimerScheduler<MembershipInput> timers;
@@ -162,6 +162,12 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
     boolean settled = cleared && identity.roster().flatMap(Roster::target).isEmpty();
     Tuning tuning = peers.settings().tuning();
     timers.startSingleTimer(tick, settled ? tuning.progressInterval() : tuning.heartbeatInterval());
+    long present = monitor.provenance().place();
+    if (present != place && identity.place() == place) {
+      // The files have stayed open, so a chown or a hard link has not made them a copy.
+      return store(new VoterIdentity.Located(present, identity.address()))
+          .thenRun(() -> place = present);
+    }
     if (cleared && monitor.writes() > writesCounted) {
       return storeOwnGeneration(identity);
     }
