@@ -5,6 +5,9 @@ import com.typesafe.config.ConfigException;
 import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigParseOptions;
+import com.typesafe.config.ConfigResolveOptions;
+import com.typesafe.config.ConfigResolver;
+import com.typesafe.config.ConfigValue;
 import dev.synod.journal.StorageException;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -18,6 +21,7 @@ import java.util.TreeMap;
 import org.apache.pekko.ConfigurationException;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Option;
 
@@ -47,7 +51,7 @@ final class ConfigFile {
     Config own =
         ConfigFactory.defaultOverrides()
             .withFallback(ConfigFactory.parseFile(file.toAbsolutePath().toFile(), options));
-    Config resolved = own.resolveWith(ConfigFactory.load(own));
+    Config resolved = own.resolve(ConfigResolveOptions.defaults().appendResolver(new Defaults()));
     if (!resolved.hasPath(VOTERS)) {
       throw new Failure(
           Exit.BAD_INPUT,
@@ -55,6 +59,23 @@ final class ConfigFile {
               .formatted(file, VOTERS));
     }
     return resolved;
+  }
+
+  /**
+   * Lets a file refer to Pekko's and Synod's defaults. {@code resolveWith} would too, but it fails
+   * on a key that is set twice, with a message that holds every setting, passwords included.
+   */
+  private record Defaults() implements ConfigResolver {
+    @Override
+    public @Nullable ConfigValue lookup(String path) {
+      Config defaults = ConfigFactory.defaultReference();
+      return defaults.hasPath(path) ? defaults.getValue(path) : null;
+    }
+
+    @Override
+    public ConfigResolver withFallback(ConfigResolver none) {
+      return this;
+    }
   }
 
   /** The addresses by id. What cannot be parsed is left for Synod to explain as it starts. */

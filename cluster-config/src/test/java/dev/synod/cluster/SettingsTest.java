@@ -46,6 +46,9 @@ class SettingsTest {
           synod.data-dir = null                        | synod.data-dir         | durable local disk
           synod.data-dir = " "                         | synod.data-dir         | durable local disk
           synod.data-dir = "~/synod"                   | synod.data-dir         | full path
+          synod.data-dir = "$HOME/synod"               | synod.data-dir         | outside the quotes
+          synod.data-dir = "/data/${POD}"              | synod.data-dir         | outside the quotes
+          synod.data-dir = "%APPDATA%/synod"           | synod.data-dir         | outside the quotes
           synod.data-dir = 'data'                      | synod.data-dir         | straight double quotes
           synod.data-dir = “data”                      | synod.data-dir         | straight double quotes
           synod.data-dir = "donn\uFFFDes"              | synod.data-dir         | UTF-8

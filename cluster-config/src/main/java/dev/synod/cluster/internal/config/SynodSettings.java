@@ -7,6 +7,7 @@ import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueType;
 import dev.synod.internal.Tuning;
 import dev.synod.internal.storage.Plugins;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
@@ -43,6 +44,7 @@ public record SynodSettings(
   private static final String OWN_SNAPSHOT_STORE = "synod.snapshot-store";
   private static final Pattern PLUGIN_ID = Pattern.compile("[\\w-]+(\\.[\\w-]+)*");
   private static final Pattern STRAY_QUOTE = Pattern.compile("^['\"„‚\\p{Pi}\\p{Pf}]");
+  private static final Pattern VARIABLE = Pattern.compile("\\$[{(A-Za-z_]|%\\w+%");
   private static final String EXAMPLE =
       "Name each voter and its Artery address, as in synod.voters { a = \"orders-0:17355\","
           + " b = \"orders-1:17355\", c = \"orders-2:17355\" }.";
@@ -172,7 +174,14 @@ public record SynodSettings(
           "\"%s\" has a character that could not be read. Save the file as UTF-8."
               .formatted(directory));
     }
-    return Optional.of(parse(key, () -> Path.of(directory).toAbsolutePath()));
+    Path path = parse(key, () -> Path.of(directory).toAbsolutePath());
+    if (VARIABLE.matcher(directory).find() && !Files.isDirectory(path)) {
+      throw bad(
+          key,
+          "\"%s\" has a variable that would become part of the name. Put it outside the quotes, as in ${HOME}\"/synod\"."
+              .formatted(directory));
+    }
+    return Optional.of(path);
   }
 
   private static <T> T parse(String key, Supplier<T> parser) {
