@@ -11,15 +11,22 @@ import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class SimulatorTest {
-  private static final int SEEDS = 60;
+  private static final int SEEDS = 600;
   private static final int REPEATED_SEEDS = 4;
 
   @Test
-  void theFirstSeedsPassAndMeetTheMainFaultsAndRarePaths() {
+  void theFirstSeedsPass() {
+    assertThat(Simulator.builtIn().check(30).counts()).containsKey("slot decided");
+  }
+
+  @Test
+  @Tag("long")
+  void theSeedsMeetTheMainFaultsAndRarePaths() {
     assertThat(Simulator.builtIn().check(SEEDS).counts())
         .containsKeys(
             "kill",
@@ -57,7 +64,21 @@ class SimulatorTest {
             "ask succeeded",
             "query succeeded",
             "decide succeeded",
-            "lease granted");
+            "lease granted",
+            "damaged files set aside",
+            "last frame: flipped bit",
+            "old copy restored",
+            "volume rolled back",
+            "clone of the whole cluster",
+            "all voters moved",
+            "voters repaired",
+            "second operator",
+            "slow link",
+            "event read at a client",
+            "timer fired",
+            "name used again",
+            "store: change watched",
+            "singleton started");
   }
 
   @Test
