@@ -103,7 +103,7 @@ class ReplicaChecksTest {
       assertThat(query(node, new Unruly.ReadStamp())).isEqualTo(b.pid());
     }
     growAndAwaitACheck();
-    assertThat(run(0, "machines").out()).containsPattern("(?m)^-odd name +1 +a,b,c +-$");
+    assertThat(run(0, "machines").out()).containsPattern("(?m)^-odd name +\\d+ +1 +a,b,c +-$");
   }
 
   private void anOperatorSkipsWhatAMissingReplicaMayHaveApplied() {

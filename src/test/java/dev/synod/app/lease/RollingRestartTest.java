@@ -24,11 +24,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.coordination.lease.javadsl.Lease;
 import org.apache.pekko.coordination.lease.javadsl.LeaseProvider;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Stops and starts each of three JVMs in turn, as a deployment does, while calls go on. */
+@Tag("long")
 class RollingRestartTest {
   private static final int MAX_ROUNDS = 5000;
   private static final int MAX_IN_FLIGHT = 16;

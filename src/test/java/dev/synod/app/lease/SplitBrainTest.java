@@ -18,11 +18,13 @@ import java.util.concurrent.CompletableFuture;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The ways in which a Pekko Cluster ends up with two singletons, on separate JVMs. */
+@Tag("long")
 class SplitBrainTest {
   private static final String RESOLVER =
       """
