@@ -53,8 +53,10 @@ public final class SimulatedCluster implements Findings {
 
   private final Set<String> strangers = new HashSet<>();
 
-  /** The process at each address that is not a process's name, or no longer. */
+  /** The process that has or had each address which is not its name. */
   private final Map<String, String> processAt = new HashMap<>();
+
+  private final Set<String> vacated = new HashSet<>();
 
   private final List<Consumer<SimulatedNode.Running>> startListeners = new ArrayList<>();
   private final List<BiConsumer<Incarnation, Envelope>> sendListeners = new ArrayList<>();
@@ -123,8 +125,13 @@ public final class SimulatedCluster implements Findings {
   }
 
   void readdress(String process, String from, String to) {
-    processAt.put(from, "nobody");
+    vacated.add(from);
     processAt.put(to, process);
+  }
+
+  /** The name of the process that has or had this address. */
+  public String processAt(String address) {
+    return processAt.getOrDefault(address, address);
   }
 
   public List<SimulatedNode> nodes() {
@@ -218,7 +225,7 @@ public final class SimulatedCluster implements Findings {
     if (!sender.isAlive()) {
       return;
     }
-    String to = processAt.getOrDefault(address, address);
+    String to = vacated.contains(address) ? "nobody" : processAt(address);
     if (strangers.contains(sender.process().name())) {
       if (!strangers.contains(to) && ConsensusProperties.isVote(envelope.message())) {
         violate("%s votes at %s, in its original's cluster", sender.process().name(), to);
