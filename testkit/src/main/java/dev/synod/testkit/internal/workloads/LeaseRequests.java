@@ -62,7 +62,8 @@ final class LeaseRequests {
 
   private void see(String at, Object event) {
     if (event instanceof Submit submit) {
-      String caller = submit.replyTo().equals(Submit.LOCAL) ? at : submit.replyTo();
+      String caller =
+          submit.replyTo().equals(Submit.LOCAL) ? at : cluster.processAt(submit.replyTo());
       var request = new Request(caller, cluster.simulation.now());
       if (submitted.putIfAbsent(submit.batch().id(), request) == null
           && !submit.batch().opensSession()) {
