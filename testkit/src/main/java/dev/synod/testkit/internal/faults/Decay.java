@@ -18,12 +18,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Damages the files of a minority of the voters, running or not, and expects them to heal with no
+ * Damages the files of up to half of the voters, running or not, and expects them to heal with no
  * operator. It keeps to the same voters for a whole run, since damage may lie unnoticed for long.
  */
 public final class Decay {
   private static final String SET_ASIDE = "set-aside";
-  private static final Duration PATIENT = Duration.ofSeconds(4);
 
   private final SimulatedCluster cluster;
   private final Simulation simulation;
@@ -36,14 +35,14 @@ public final class Decay {
   /** The victim whose next ACCEPT brings the next strike. */
   private @Nullable SimulatedNode aimedAt;
 
-  /** With fewer than three voters it does nothing. */
+  /** With one voter it does nothing. */
   public Decay(SimulatedCluster cluster) {
     this.cluster = cluster;
     simulation = cluster.simulation;
     chance = simulation.chance().fork();
     var others = new ArrayList<>(cluster.founders());
-    int minority = (others.size() - 1) / 2;
-    for (int left = chance.happens(0.5) ? minority : Math.min(1, minority); left > 0; left--) {
+    int half = others.size() / 2;
+    for (int left = chance.happens(0.5) ? half : Math.min(1, half); left > 0; left--) {
       victims.add(others.remove(chance.nextInt(others.size())));
     }
   }
@@ -53,7 +52,7 @@ public final class Decay {
       cluster.onSend(this::uponSend);
       cluster.onStart(this::uponStart);
       strikeLater(within);
-      replaceOnRequest();
+      mendOnRequest();
     }
   }
 
@@ -160,17 +159,17 @@ public final class Decay {
   /**
    * A voter that restarts before it notices that all has vanished finds an empty disk, and asks.
    */
-  private void replaceOnRequest() {
-    for (SimulatedNode victim : victims) {
-      if (victim.has(Role.NOT_VOTING)
-          && !victim.process.disk().files(SimulatedDisk.JOURNAL).contains(SET_ASIDE)
-          && victim.status().flatMap(NodeStatus::problem).orElse("").contains("replaceVoter")) {
-        chance
-            .pick(cluster.founders())
-            .running()
-            .ifPresent(at -> at.run(() -> at.node.replaceVoter(victim.name(), PATIENT)));
-      }
+  private void mendOnRequest() {
+    Runnable again = () -> simulation.after(Administrator.PAUSE, this::mendOnRequest);
+    if (victims.stream().anyMatch(Decay::looksWiped)) {
+      new Administrator(cluster, chance).mend(victims, again);
+    } else {
+      again.run();
     }
-    simulation.after(PATIENT.dividedBy(4), this::replaceOnRequest);
+  }
+
+  private static boolean looksWiped(SimulatedNode victim) {
+    return victim.has(Role.NOT_VOTING)
+        && !victim.process.disk().files(SimulatedDisk.JOURNAL).contains(SET_ASIDE);
   }
 }
