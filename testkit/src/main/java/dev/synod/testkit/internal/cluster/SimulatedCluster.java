@@ -5,6 +5,7 @@ import dev.synod.internal.MissingDataException;
 import dev.synod.internal.Tuning;
 import dev.synod.internal.membership.NodeSettings;
 import dev.synod.internal.membership.discovery.Hello;
+import dev.synod.internal.node.StatusExchange;
 import dev.synod.internal.protocol.Codec;
 import dev.synod.internal.protocol.Envelope;
 import dev.synod.internal.protocol.Payload;
@@ -234,8 +235,12 @@ public final class SimulatedCluster implements Findings {
       return;
     }
     properties.sent(sender.process().name(), envelope);
+    // A voter that cannot open its journal still asks for, and gives, a status.
+    boolean speaks = !(envelope.message() instanceof StatusExchange.Input);
     List<String> atRisk =
-        haveSpoken.add(sender) ? sender.process().disk().unsyncedSinceOpening() : List.of();
+        speaks && haveSpoken.add(sender)
+            ? sender.process().disk().unsyncedSinceOpening()
+            : List.of();
     if (!atRisk.isEmpty()) {
       violate(
           "%s speaks before it has synced what it recovered from %s",
