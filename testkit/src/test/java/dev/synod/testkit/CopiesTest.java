@@ -3,6 +3,7 @@ package dev.synod.testkit;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.synod.internal.membership.discovery.Hello;
 import dev.synod.paxos.EpochMessage;
 import dev.synod.testkit.internal.cluster.SimulatedNode;
 import dev.synod.testkit.internal.runtime.SimulatedDisk.Backup;
@@ -183,6 +184,21 @@ class CopiesTest {
     story.start("x", "y");
     story.awaitSettled("a");
     assertThat(story.read("a")).isEqualTo("v1 v2");
+  }
+
+  @Test
+  void aLateHelloOfAnOriginalDoesNotStopTheVotersThatHaveMoved() {
+    var story = Story.of(3);
+    story.run(ofSeconds(2));
+    var ghosts = story.envelopes(Traffic.any(Hello.class).from("b").to("a"));
+    story.cluster.nodes().forEach(SimulatedNode::moveFiles);
+    story.cluster.startAll();
+    ALL.forEach(story::awaitSettled);
+    ghosts.forEach(ghost -> story.deliver("a", ghost));
+    story.run(ofSeconds(1));
+
+    assertThat(ghosts).isNotEmpty();
+    assertThat(story.status("a").ready()).isTrue();
   }
 
   private static Story restoreCWhileOnlyAKnowsV1() {

@@ -269,9 +269,13 @@ public final class VoterMembership extends LoggedBehavior<MembershipInput, Chang
     if (!Disputes.isFollowing(identity, hello)) {
       discovery.complaints().foreign(hello, identity);
     }
-    return disputes.displaces(self(identity), identity, hello)
+    if (!disputes.displaces(self(identity), identity, hello) || identity.conflict().isPresent()) {
+      return Effect().none();
+    }
+    // Only an answer shows that the other still runs: a Hello may be from before a regrouping.
+    return hello.answers() == host.incarnation()
         ? halt(identity, Problems.displaced(hello, identity))
-        : Effect().none();
+        : run(() -> discovery.ask(self(identity), identity, hello.address()));
   }
 
   private Effect<Change, VoterIdentity> uponLearned(VoterIdentity identity, Learned learned) {
