@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Faults on three JVMs under load. The tests share one cluster and one history, which is checked
  * after each, and each leaves three healthy voters.
  */
+@Tag("long")
 class RealProcessesTest {
   /** Kept after a failure, with the nodes' logs. */
   @TempDir(cleanup = CleanupMode.ON_SUCCESS)
