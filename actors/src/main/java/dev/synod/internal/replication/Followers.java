@@ -142,6 +142,10 @@ final class Followers {
     Follower follower = followers.get(process);
     if (follower != null && follower.spared != spared) {
       follower.spared = spared && !lastMajority.contains(process);
+      if (follower.spared) {
+        // It will never answer what it missed, and a full window would keep it out of a majority.
+        follower.reached(chosen);
+      }
       announceSoon.run();
     }
   }
