@@ -29,11 +29,17 @@ import scala.concurrent.duration.FiniteDuration;
 public final class SynodDowningProvider extends DowningProvider {
   private static final Logger LOG = LoggerFactory.getLogger(SynodDowningProvider.class);
 
+  static final List<String> LEASE_KEYS =
+      List.of(
+          "pekko.cluster.singleton.use-lease",
+          "pekko.cluster.sharding.use-lease",
+          "pekko.cluster.sharding.coordinator-singleton.use-lease",
+          "pekko.cluster.sharded-daemon-process.sharding.use-lease");
+
   /** Called by Pekko Cluster. */
   public SynodDowningProvider(ActorSystem system) {
     Config config = system.settings().config();
-    for (String key :
-        List.of("pekko.cluster.singleton.use-lease", "pekko.cluster.sharding.use-lease")) {
+    for (String key : LEASE_KEYS) {
       if (config.hasPath(key) && config.getString(key).isEmpty()) {
         LOG.warn(
             "{} is empty, so a member that is cut off does not stop these actors, and they may run twice. Set it to \"synod.lease\".",

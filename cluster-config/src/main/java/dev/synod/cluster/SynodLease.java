@@ -3,7 +3,9 @@ package dev.synod.cluster;
 import dev.synod.cluster.internal.config.LeaseConfig;
 import dev.synod.cluster.internal.failover.LeaseUser;
 import dev.synod.cluster.internal.failover.PekkoCluster;
+import dev.synod.cluster.internal.failover.PekkoSingleton;
 import dev.synod.internal.builtin.lease.LeaseOwner;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -33,6 +35,11 @@ public final class SynodLease extends Lease {
   private final LeaseOwner owner;
   private final LeaseUser user;
 
+  /** Present if this lease is all that keeps one of Pekko's singletons from its successor. */
+  private final Optional<PekkoSingleton> singleton;
+
+  private long acquires;
+
   /** Completes when Pekko next shows that the shard or singleton has stopped. */
   private final AtomicReference<CompletableFuture<Done>> stopped =
       new AtomicReference<>(new CompletableFuture<>());
@@ -47,6 +54,13 @@ public final class SynodLease extends Lease {
             timeouts.getOperationTimeout());
     this.settings = settings.withTimeoutSettings(timeouts.withHeartbeatInterval(timing.interval()));
     user = LeaseUser.of(settings.leaseName(), system.provider().rootPath());
+    singleton =
+        user == LeaseUser.SINGLETON && SynodDowningProvider.isChosen(system.settings().config())
+            ? Optional.of(
+                new PekkoSingleton(
+                    system,
+                    LeaseUser.managerOf(settings.leaseName(), system.provider().rootPath())))
+            : Optional.empty();
     boolean actsForMember = user != LeaseUser.OTHER && system.settings().HasCluster();
     String member = actsForMember ? PekkoCluster.idOf(Cluster.get(system).selfUniqueAddress()) : "";
     owner = Synod.get(system).leases().owner(settings.leaseName(), timing, "", member);
@@ -63,7 +77,9 @@ public final class SynodLease extends Lease {
   }
 
   @Override
-  public CompletionStage<Boolean> acquire(Consumer<Optional<Throwable>> leaseLostCallback) {
+  public synchronized CompletionStage<Boolean> acquire(
+      Consumer<Optional<Throwable>> leaseLostCallback) {
+    acquires++;
     // The callbacks of Pekko's own users only send a message.
     var next =
         user == LeaseUser.OTHER
@@ -74,14 +90,33 @@ public final class SynodLease extends Lease {
         "acquire",
         owner.acquireWith(
             reason -> {
-              leaseLostCallback.accept(Optional.of(new LeaseException(reason)));
+              Runnable tellLoss =
+                  () -> leaseLostCallback.accept(Optional.of(new LeaseException(reason)));
+              tellLoss.run();
+              // Half of the fifth that remains until the lease expires.
+              Duration grace = settings.timeoutSettings().getHeartbeatTimeout().dividedBy(10);
+              singleton.ifPresent(actor -> actor.stopAfter(grace, this::checkLease, tellLoss));
               return next;
             }));
   }
 
   @Override
-  public CompletionStage<Boolean> release() {
-    if (user == LeaseUser.SHARD) {
+  public synchronized CompletionStage<Boolean> release() {
+    if (singleton.isEmpty()) {
+      return releaseNow();
+    }
+    long latest = acquires;
+    var ended = new CompletableFuture<Done>();
+    singleton.get().whenStopped(() -> ended.complete(Done.done()));
+    return ended.thenCompose(done -> releaseUnlessAskedAgain(latest));
+  }
+
+  private synchronized CompletionStage<Boolean> releaseUnlessAskedAgain(long latest) {
+    return acquires == latest ? releaseNow() : CompletableFuture.completedFuture(true);
+  }
+
+  private CompletionStage<Boolean> releaseNow() {
+    if (user == LeaseUser.SHARD || singleton.isPresent()) {
       Objects.requireNonNull(stopped.get()).complete(Done.done());
     }
     return inPekkosTerms("release", owner.release());

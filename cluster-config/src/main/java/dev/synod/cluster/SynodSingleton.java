@@ -30,6 +30,8 @@ import org.apache.pekko.actor.typed.Extension;
 import org.apache.pekko.actor.typed.ExtensionId;
 import org.apache.pekko.actor.typed.Props;
 import org.apache.pekko.actor.typed.javadsl.Adapter;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Actors that run on one node at a time, and move within seconds when that node fails. It needs no
@@ -44,6 +46,7 @@ import org.apache.pekko.actor.typed.javadsl.Adapter;
  * message at most once, and messages need a serializer, as between any two nodes.
  */
 public final class SynodSingleton implements Extension {
+  private static final Logger LOG = LoggerFactory.getLogger(SynodSingleton.class);
   private static final int MAX_NAME_BYTES = 256;
 
   /** Passing messages on must not wait behind users' actors, nor hold up Synod's heartbeats. */
@@ -129,7 +132,13 @@ public final class SynodSingleton implements Extension {
             Objects.requireNonNull(behavior, "behavior"), options.stopMessage, options.props);
     ActorRef<Object> manager = proxy(name);
     List<String> roles = system.settings().config().getStringList("pekko.cluster.roles");
-    if (!leaving && options.role.map(roles::contains).orElse(true)) {
+    if (!options.role.map(roles::contains).orElse(true)) {
+      LOG.info(
+          "This node does not run the singleton \"{}\": \"{}\" is not among its roles, {}",
+          name,
+          options.role.orElseThrow(),
+          roles);
+    } else if (!leaving) {
       manager.tell(new SingletonManager.Stand(candidacy));
     }
     return manager.narrow();

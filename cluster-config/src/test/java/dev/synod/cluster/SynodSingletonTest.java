@@ -15,9 +15,12 @@ import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.pekko.actor.PoisonPill;
 import org.apache.pekko.actor.typed.ActorRef;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.Behavior;
+import org.apache.pekko.actor.typed.DispatcherSelector;
+import org.apache.pekko.actor.typed.javadsl.Adapter;
 import org.apache.pekko.actor.typed.javadsl.AskPattern;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.junit.jupiter.api.AfterAll;
@@ -112,6 +115,44 @@ class SynodSingletonTest {
         .isEqualTo(proxy);
     eventually().until(() -> starts.get() == 2);
     assertThat(ask("a", proxy)).isEqualTo("first");
+  }
+
+  @Test
+  void aNodeThatCannotStartItLeavesItToAnotherAndStillReachesIt() {
+    Options<Ask> broken =
+        Options.<Ask>defaults().withProps(DispatcherSelector.fromConfig("no-such-dispatcher"));
+    long before = newToken("before");
+    ActorRef<Ask> proxy = singletons("a").init("unstartable", broken, token -> answering("a"));
+    var probes = new AtomicInteger();
+    eventually()
+        .alias("it has had the lease")
+        .until(() -> newToken("probe" + probes.incrementAndGet()) > before + probes.get());
+
+    singletons("worker").init("unstartable", token -> answering("worker"));
+
+    assertThat(ask("a", proxy)).isEqualTo("worker");
+  }
+
+  @Test
+  void aNodeWhoseProxyIsKilledLeavesItToAnother() {
+    ActorRef<Ask> doomed = singletons("a").init("killed", token -> answering("a"));
+    assertThat(ask("a", doomed)).isEqualTo("a");
+    var started = new CompletableFuture<Long>();
+    singletons("worker")
+        .init(
+            "killed",
+            token -> {
+              started.complete(token);
+              return answering("worker");
+            });
+
+    Adapter.toClassic(doomed).tell(PoisonPill.getInstance(), null);
+
+    assertThat(result(started)).isPositive();
+  }
+
+  private static long newToken(String name) {
+    return tokenIn(ask("a", singletons("a").init(name, token -> answering("a " + token))));
   }
 
   @Test

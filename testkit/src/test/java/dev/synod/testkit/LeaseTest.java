@@ -64,6 +64,17 @@ class LeaseTest {
   }
 
   @Test
+  void aNodeThatHasMovedHoldsALeaseLikeAnyOther() {
+    client.moveTo("elsewhere");
+    client.start();
+    List<Contender> holders = List.of(holder(client, "x"));
+
+    simulation.runFor(ofSeconds(10));
+
+    assertUndisturbed(holders);
+  }
+
+  @Test
   void holdersKeepTheirLeasesThroughAnElectionAndAnAcquireWaitsForIt() {
     List<Contender> holders = List.of(holder(client, "x"), holder(follower, "y"));
     simulation.runFor(ofMillis(950));

@@ -3,12 +3,14 @@ package dev.synod.internal.builtin.singleton;
 import java.util.function.BooleanSupplier;
 import org.apache.pekko.actor.typed.Behavior;
 import org.apache.pekko.actor.typed.BehaviorInterceptor;
+import org.apache.pekko.actor.typed.PostStop;
+import org.apache.pekko.actor.typed.Signal;
 import org.apache.pekko.actor.typed.TypedActorContext;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 
 /**
- * Lets an actor start, and take a message, only while its lease is certainly held. After a pause
- * its mailbox would otherwise race with the news of the loss.
+ * Lets an actor start, and take a message or signal, only while its lease is certainly held. After
+ * a pause its mailbox would otherwise race with the news of the loss.
  */
 final class LeaseGuard extends BehaviorInterceptor<Object, Object> {
   private final BooleanSupplier holds;
@@ -33,5 +35,13 @@ final class LeaseGuard extends BehaviorInterceptor<Object, Object> {
   public Behavior<Object> aroundReceive(
       TypedActorContext<Object> context, Object message, ReceiveTarget<Object> target) {
     return holds.getAsBoolean() ? target.apply(context, message) : Behaviors.stopped();
+  }
+
+  @Override
+  public Behavior<Object> aroundSignal(
+      TypedActorContext<Object> context, Signal signal, SignalTarget<Object> target) {
+    return signal instanceof PostStop || holds.getAsBoolean()
+        ? target.apply(context, signal)
+        : Behaviors.stopped();
   }
 }

@@ -10,6 +10,7 @@ final class RemoteHolder {
   private final Contacts contacts;
   private final LongSupplier clock;
   private @Nullable ActorRef<Object> manager;
+  private String contact = "";
   private long token;
   private long renewal;
   private long trustedUntil;
@@ -20,15 +21,18 @@ final class RemoteHolder {
   }
 
   /**
-   * Takes note of a holder other than this node. A message is passed on only to a later token than
-   * any that this node has had, so it cannot go round in a circle.
+   * Takes note of a holder other than this node. It was read after this node last ran the
+   * singleton, so a message cannot go round in a circle. The latest reading counts even if its
+   * numbers are lower, as they can be once a repair has given up writes.
    */
-  void see(Holding lease, String contact) {
-    if (lease.token() > token) {
+  void see(Holding lease, String holder) {
+    boolean moved = manager == null || lease.token() != token || !holder.equals(contact);
+    if (moved) {
       token = lease.token();
-      manager = contacts.resolve(contact);
+      contact = holder;
+      manager = contacts.resolve(holder);
     }
-    if (lease.renewal() > renewal) {
+    if (moved || lease.renewal() != renewal) {
       renewal = lease.renewal();
       trustedUntil = clock.getAsLong() + lease.timeoutNanos() / 5 * 2;
     }
@@ -36,11 +40,6 @@ final class RemoteHolder {
 
   void forget() {
     manager = null;
-  }
-
-  void supersede(long ownToken) {
-    token = ownToken;
-    forget();
   }
 
   /** A holder that has stopped renewing may be dead, so its messages had better wait. */

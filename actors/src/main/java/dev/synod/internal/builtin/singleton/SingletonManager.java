@@ -39,6 +39,8 @@ public final class SingletonManager extends AbstractBehavior<Object> {
   private static final Logger LOG = LoggerFactory.getLogger("dev.synod.cluster.SynodSingleton");
   private static final Duration POLL = Duration.ofMillis(100);
 
+  private static final int POLLS_TO_WARN = 100;
+
   /** The head start of the other candidates, or a node with a bad link would get it back. */
   private static final Duration REST = Duration.ofSeconds(1);
 
@@ -97,6 +99,7 @@ public final class SingletonManager extends AbstractBehavior<Object> {
   private @Nullable Tenure tenure;
   private @Nullable CompletableFuture<Done> left;
   private long restsUntil;
+  private long vacantPolls;
   private boolean polling;
   private boolean hasDropped;
 
@@ -180,6 +183,7 @@ public final class SingletonManager extends AbstractBehavior<Object> {
 
   private Behavior<Object> uponFound(Found found) {
     String holder = found.lease().flatMap(Holding::holder).map(Holder::contact).orElse("");
+    notice(found.lease().isEmpty());
     // A lease that was lost here stays in this node's name until it expires.
     if (found.lease().isEmpty() || holder.equals(contact)) {
       remote.forget();
@@ -189,6 +193,15 @@ public final class SingletonManager extends AbstractBehavior<Object> {
       flush();
     }
     return pollLater();
+  }
+
+  private void notice(boolean vacant) {
+    vacantPolls = vacant ? vacantPolls + 1 : 0;
+    if (vacantPolls == POLLS_TO_WARN) {
+      LOG.warn(
+          "No node runs the singleton \"{}\". One must call init with that name, and have the role that it asks for in pekko.cluster.roles.",
+          name);
+    }
   }
 
   private void acquireIfCandidate() {
@@ -215,12 +228,17 @@ public final class SingletonManager extends AbstractBehavior<Object> {
       return release();
     }
     long token = granted.getAsLong();
+    vacantPolls = 0;
     LOG.info("Starting the singleton \"{}\" with token {}", name, token);
-    tenure =
-        new Tenure(
-            token, spawn(Objects.requireNonNull(candidacy), token), new CompletableFuture<>());
+    try {
+      tenure =
+          new Tenure(
+              token, spawn(Objects.requireNonNull(candidacy), token), new CompletableFuture<>());
+    } catch (RuntimeException badProps) {
+      LOG.error("The singleton \"{}\" cannot start on this node", name, badProps);
+      return rest();
+    }
     phase = Phase.RUNNING;
-    remote.supersede(token);
     flush();
     return this;
   }
@@ -278,6 +296,10 @@ public final class SingletonManager extends AbstractBehavior<Object> {
     if (phase == Phase.RUNNING && holds(ended.token())) {
       LOG.warn("The singleton \"{}\" has stopped by itself, and will be started again", name);
     }
+    return rest();
+  }
+
+  private Behavior<Object> rest() {
     restsUntil = now() + REST.toNanos();
     return release();
   }
@@ -343,7 +365,9 @@ public final class SingletonManager extends AbstractBehavior<Object> {
         .publish(Dropped.apply(message, reason, Adapter.toClassic(getContext().getSelf())));
   }
 
+  /** Its child has ended by now. The session would keep the lease for as long as the node lives. */
   private Behavior<Object> uponPostStop() {
+    owner.release();
     buffer.drainTo(getContext().getSystem().deadLetters()::tell);
     return finishLeaving();
   }

@@ -7,6 +7,7 @@ import java.net.URLDecoder;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.apache.pekko.actor.ActorPath;
+import org.apache.pekko.actor.ActorPaths;
 import org.apache.pekko.actor.RootActorPath;
 
 /** Who a lease is for, as the names that Pekko gives its own leases tell. */
@@ -32,6 +33,12 @@ public enum LeaseUser {
       return SINGLETON;
     }
     return lease.startsWith(system + SHARD_INFIX) ? SHARD : OTHER;
+  }
+
+  /** The manager that a {@link #SINGLETON}'s lease is named after. */
+  public static ActorPath managerOf(String lease, ActorPath root) {
+    return ActorPaths.fromString(
+        lease.substring(root.address().system().length() + SINGLETON_INFIX.length()));
   }
 
   /** The token of the nearest singleton manager or shard above this actor whose lease is held. */

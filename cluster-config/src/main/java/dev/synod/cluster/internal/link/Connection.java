@@ -28,6 +28,7 @@ final class Connection extends SimpleChannelInboundHandler<ByteBuf> {
 
   final Traffic traffic;
   final boolean dialled;
+  final long process;
   private final String peer;
   private final Channel channel;
   private final SocketLoop loop;
@@ -50,6 +51,7 @@ final class Connection extends SimpleChannelInboundHandler<ByteBuf> {
   Connection(Admitted admitted, LinkContext link, Consumer<Envelope> receiver, Runnable changed) {
     traffic = admitted.traffic();
     dialled = admitted.dialled();
+    process = admitted.process();
     peer = admitted.peer();
     channel = admitted.channel();
     loop = link.loopFor(traffic);
@@ -84,7 +86,11 @@ final class Connection extends SimpleChannelInboundHandler<ByteBuf> {
 
   /** Whether the loops at both ends are serving it. */
   boolean isOpen() {
-    return started && everHeard && !abandoned && !isClosed();
+    return started && everHeard && !isEnding();
+  }
+
+  boolean isEnding() {
+    return abandoned || isClosed();
   }
 
   boolean isClosed() {

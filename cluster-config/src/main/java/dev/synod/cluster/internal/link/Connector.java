@@ -33,10 +33,12 @@ final class Connector {
       new WriteBufferWaterMark(32 << 10, 64 << 10);
 
   private final LinkContext link;
+  private final long process;
   private final Consumer<Admitted> admitted;
   private final Set<Channel> unadmitted = new LinkedHashSet<>();
 
-  Connector(LinkContext link, Consumer<Admitted> admitted) {
+  Connector(LinkContext link, long process, Consumer<Admitted> admitted) {
+    this.process = process;
     this.link = link;
     this.admitted = admitted;
   }
@@ -86,7 +88,8 @@ final class Connector {
         link.tls()
             .<Handshake.Verifier>map(tls -> pipeline -> tls.verifyAsDialler(host, pipeline))
             .orElse(pipeline -> {});
-    var handshake = new Handshake.Dialler(offer.secret(), verifier, link.address(), peer, traffic);
+    var handshake =
+        new Handshake.Dialler(offer.secret(), verifier, link.address(), process, peer, traffic);
     CompletableFuture<Void> handedOn = handshake.result.thenAccept(admitted);
     // Looked up each time, since a voter may return at another IP address.
     link.blocking()

@@ -12,6 +12,7 @@ import io.netty.channel.ChannelPipeline;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.List;
@@ -24,7 +25,7 @@ import org.apache.pekko.util.ByteString;
  *
  * <pre>
  * listener: MAGIC, nonce
- * dialler:  nonce, traffic, length of address, address, proof
+ * dialler:  nonce, traffic, length of address, process, address, proof
  * listener: proof
  * </pre>
  *
@@ -115,8 +116,9 @@ abstract sealed class Handshake extends ByteToMessageDecoder {
   }
 
   /** Bytes that came with the last of the handshake pass on to the next handler. */
-  final void admit(ChannelHandlerContext context, String peer, Traffic traffic) {
-    result.complete(new Admitted(context.channel(), peer, traffic, this instanceof Dialler));
+  final void admit(ChannelHandlerContext context, String peer, long process, Traffic traffic) {
+    result.complete(
+        new Admitted(context.channel(), peer, process, traffic, this instanceof Dialler));
     context.pipeline().remove(limit).remove(this);
   }
 
@@ -131,7 +133,8 @@ abstract sealed class Handshake extends ByteToMessageDecoder {
   }
 
   static final class Listener extends Handshake {
-    private static final int BEFORE_ADDRESS = NONCE_BYTES + Byte.BYTES + Short.BYTES;
+    private static final int BEFORE_PROCESS = NONCE_BYTES + Byte.BYTES + Short.BYTES;
+    private static final int BEFORE_ADDRESS = BEFORE_PROCESS + Long.BYTES;
 
     private final byte[] challenge = Secrets.random(NONCE_BYTES);
 
@@ -146,7 +149,7 @@ abstract sealed class Handshake extends ByteToMessageDecoder {
 
     @Override
     void read(ChannelHandlerContext context, ByteBuf in) throws IOException {
-      if (in.readableBytes() < BEFORE_ADDRESS) {
+      if (in.readableBytes() < BEFORE_PROCESS) {
         return;
       }
       int traffic = in.getUnsignedByte(in.readerIndex() + NONCE_BYTES);
@@ -164,19 +167,28 @@ abstract sealed class Handshake extends ByteToMessageDecoder {
       admit(
           context,
           new String(claim, BEFORE_ADDRESS, addressBytes, UTF_8),
+          ByteBuffer.wrap(claim).getLong(BEFORE_PROCESS),
           Traffic.ALL.get(traffic));
     }
   }
 
   static final class Dialler extends Handshake {
     private final String peer;
+    private final long listener;
     private final Traffic traffic;
     private final byte[] claim;
     private byte[] challenge = {};
 
-    Dialler(ByteString secret, Verifier verifier, String self, String peer, Traffic traffic) {
+    Dialler(
+        ByteString secret,
+        Verifier verifier,
+        String self,
+        long process,
+        String peer,
+        Traffic traffic) {
       super(secret, verifier);
       this.peer = peer;
+      listener = Secrets.processOf(secret);
       this.traffic = traffic;
       byte[] address = self.getBytes(UTF_8);
       claim =
@@ -185,6 +197,7 @@ abstract sealed class Handshake extends ByteToMessageDecoder {
                   .writeBytes(Secrets.random(NONCE_BYTES))
                   .writeByte(Traffic.ALL.indexOf(traffic))
                   .writeShort(address.length)
+                  .writeLong(process)
                   .writeBytes(address));
     }
 
@@ -207,7 +220,7 @@ abstract sealed class Handshake extends ByteToMessageDecoder {
         context.writeAndFlush(Unpooled.wrappedBuffer(claim, proof(DIALLER, challenge, claim)));
       } else if (challenge.length > 0 && in.readableBytes() >= Secrets.PROOF_BYTES) {
         requireProof(proof(LISTENER, challenge, claim), in);
-        admit(context, peer, traffic);
+        admit(context, peer, listener, traffic);
       }
     }
   }

@@ -1,5 +1,6 @@
 package dev.synod.cluster.internal.link;
 
+import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.SecureRandom;
 import javax.crypto.Mac;
@@ -17,6 +18,11 @@ final class Secrets {
 
   static ByteString newSecret() {
     return ByteString.fromArrayUnsafe(random(PROOF_BYTES));
+  }
+
+  /** Names the process that drew this secret, and tells nothing about the secret. */
+  static long processOf(ByteString secret) {
+    return ByteBuffer.wrap(proof(secret, (byte) 'P', new byte[0], new byte[0])).getLong();
   }
 
   static byte[] random(int count) {

@@ -62,8 +62,7 @@ final class StoredOffers {
   private void read(Path from) {
     try {
       List<String> lines = Files.readAllLines(from.resolve(FILE));
-      // A copy of the directory that starts elsewhere must be admitted by Artery first.
-      if (lines.indexOf(owner) == 0) {
+      if (lines.indexOf(heading(from, from.resolve(FILE))) == 0) {
         lines.stream().map(LINE::matcher).filter(Matcher::matches).forEach(this::add);
       }
     } catch (NoSuchFileException firstStart) {
@@ -71,6 +70,13 @@ final class StoredOffers {
     } catch (IOException e) {
       LOG.info("Ignoring {}: {}", from.resolve(FILE), e.toString());
     }
+  }
+
+  /** A copy of the directory must be admitted by Artery first, whichever address it claims. */
+  private String heading(Path parent, Path file) throws IOException {
+    return "%s in %s/%s"
+        .formatted(
+            owner, Files.getAttribute(parent, "unix:ino"), Files.getAttribute(file, "unix:ino"));
   }
 
   private void add(Matcher line) {
@@ -83,7 +89,7 @@ final class StoredOffers {
   }
 
   private synchronized void write(Path to) {
-    var lines = new ArrayList<>(List.of(owner));
+    var lines = new ArrayList<String>();
     offers.forEach(
         (address, offer) ->
             lines.add(
@@ -96,6 +102,7 @@ final class StoredOffers {
       // Only its owner can read a temporary file.
       Path staged = Files.createTempFile(to, FILE, ".tmp");
       try {
+        lines.add(0, heading(to, staged));
         Files.write(staged, lines);
         Files.move(staged, to.resolve(FILE), StandardCopyOption.ATOMIC_MOVE);
       } finally {

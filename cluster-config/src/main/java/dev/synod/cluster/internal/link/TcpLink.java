@@ -36,7 +36,8 @@ final class TcpLink implements TcpPeer.Host {
     this.stored = stored;
     this.receiver = receiver;
     this.gone = gone;
-    connector = new Connector(context, admitted -> peer(admitted.peer()).add(admitted));
+    long process = Secrets.processOf(offer().map(Offer::secret).orElseGet(Secrets::newSecret));
+    connector = new Connector(context, process, admitted -> peer(admitted.peer()).add(admitted));
   }
 
   /** On the control loop. */
@@ -61,7 +62,7 @@ final class TcpLink implements TcpPeer.Host {
   boolean send(String address, Traffic traffic, PackedEnvelope message) {
     TcpPeer peer = peers.get(address);
     if (peer == null) {
-      stored.of(address).ifPresent(offer -> offered(address, offer));
+      stored.of(address).ifPresent(offer -> recall(address, offer));
       return false;
     }
     return peer.send(traffic, message);
@@ -81,6 +82,20 @@ final class TcpLink implements TcpPeer.Host {
               () -> {
                 if (peer(address).offered(offer)) {
                   stored.put(address, offer);
+                }
+              });
+    }
+  }
+
+  /** What was stored must not replace what the peer has said meanwhile. */
+  private void recall(String address, Offer offer) {
+    if (ListeningPort.isSound(offer)) {
+      context
+          .control()
+          .post(
+              () -> {
+                if (!peers.containsKey(address)) {
+                  peer(address).offered(offer);
                 }
               });
     }

@@ -93,16 +93,18 @@ final class TcpPeer {
       return false;
     }
     offer = latest;
+    closeAllBut(Secrets.processOf(latest.secret()));
     dialling.values().forEach(Dialling::hurry);
     review();
     return true;
   }
 
   void add(Admitted admitted) {
-    if (closed || count(admitted.traffic()) >= MAX_CONNECTIONS_OF_A_KIND) {
+    if (closed || count(admitted.traffic()) >= MAX_CONNECTIONS_OF_A_KIND || isUsurper(admitted)) {
       var unused = admitted.channel().close();
       return;
     }
+    closeAllBut(admitted.process());
     var connection =
         new Connection(
             admitted,
@@ -111,6 +113,24 @@ final class TcpPeer {
             () -> host.context().control().post(this::review));
     connections.add(connection);
     connection.start();
+  }
+
+  /**
+   * Whoever dials only claims an address, as the clone of a voter's disk would. It must wait until
+   * the process that is connected falls silent, or Artery tells of a new one at that address.
+   */
+  private boolean isUsurper(Admitted admitted) {
+    return !admitted.dialled()
+        && connections.stream()
+            .anyMatch(
+                each ->
+                    each.traffic == Traffic.CONTROL
+                        && each.process != admitted.process()
+                        && !each.isEnding());
+  }
+
+  private void closeAllBut(long process) {
+    connections.stream().filter(each -> each.process != process).forEach(Connection::close);
   }
 
   /** Returns whether this node still sends to the address. */

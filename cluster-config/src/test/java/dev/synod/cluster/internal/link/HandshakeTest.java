@@ -78,7 +78,7 @@ class HandshakeTest {
 
   private static End dialler(ByteString secret, Handshake.Verifier verifier) {
     return new End(
-        new Handshake.Dialler(secret, verifier, "dialler:1", "listener:2", Traffic.BULK));
+        new Handshake.Dialler(secret, verifier, "dialler:1", 7, "listener:2", Traffic.BULK));
   }
 
   private static void talk(End listener, End dialler, UnaryOperator<byte[]> toListener) {
@@ -95,9 +95,11 @@ class HandshakeTest {
     talk(listener, dialler, bytes -> bytes);
 
     assertThat(listener.handshake.result)
-        .isCompletedWithValue(new Admitted(listener.channel, "dialler:1", Traffic.BULK, false));
+        .isCompletedWithValue(new Admitted(listener.channel, "dialler:1", 7, Traffic.BULK, false));
     assertThat(dialler.handshake.result)
-        .isCompletedWithValue(new Admitted(dialler.channel, "listener:2", Traffic.BULK, true));
+        .isCompletedWithValue(
+            new Admitted(
+                dialler.channel, "listener:2", Secrets.processOf(SECRET), Traffic.BULK, true));
   }
 
   @Test

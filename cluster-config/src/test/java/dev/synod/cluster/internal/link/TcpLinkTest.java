@@ -12,6 +12,9 @@ import dev.synod.internal.wire.PackedEnvelope;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -25,6 +28,7 @@ import org.apache.pekko.util.ByteString;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The connections alone, on loopback, with no actor system. */
 class TcpLinkTest {
@@ -127,6 +131,62 @@ class TcpLinkTest {
 
     eventually().until(() -> voter.gone.contains(other.address));
     eventually().alias("Artery must take it").until(() -> !voter.send(other, Samples.vote(3)));
+  }
+
+  @Test
+  void aCloneThatClaimsAConnectedAddressIsHeardOnlyOnceTheOriginalHasGone() {
+    var original = new End("127.0.0.1:2", true);
+    original.link.offered(voter.address, voter.offer());
+    voter.awaitAllConnections(original);
+    var clone = new End(original.address, true);
+    clone.link.offered(voter.address, voter.offer());
+
+    eventually()
+        .during(Duration.ofMillis(500))
+        .until(() -> !clone.send(voter, Samples.vote(1)) && voter.send(original, Samples.vote(2)));
+    eventually().until(() -> original.received.contains(Samples.vote(2)));
+    assertThat(clone.received).isEmpty();
+    assertThat(voter.received).isEmpty();
+
+    original.die();
+    clone.awaitAllConnections(voter);
+  }
+
+  @Test
+  void anOfferFromTheAddressItselfDisplacesWhoeverClaimedIt() {
+    var clone = new End("127.0.0.1:2", true);
+    clone.link.offered(voter.address, voter.offer());
+    clone.awaitAllConnections(voter);
+    voter.awaitAllConnections(clone);
+    var original = new End(clone.address, true);
+
+    eventually()
+        .until(
+            () -> {
+              voter.link.offered(original.address, original.offer());
+              voter.send(original, Samples.vote(1));
+              return original.received.contains(Samples.vote(1));
+            });
+  }
+
+  @Test
+  void storedOffersServeNoCopyAndNoOtherAddress(@TempDir Path root) throws IOException {
+    Path home = Files.createDirectory(root.resolve("home"));
+    new StoredOffers(Optional.of(home), "c:1", Runnable::run).put("a:1", voter.offer());
+    Path file = home.resolve(StoredOffers.FILE);
+    Path copy = Files.createDirectory(root.resolve("copy"));
+    Files.copy(file, copy.resolve(StoredOffers.FILE));
+    Path linked = Files.createDirectory(root.resolve("linked"));
+    Files.createLink(linked.resolve(StoredOffers.FILE), file);
+
+    assertThat(storedIn(copy, "c:1")).isEmpty();
+    assertThat(storedIn(linked, "c:1")).isEmpty();
+    assertThat(storedIn(home, "c:2")).isEmpty();
+    assertThat(storedIn(Files.move(home, root.resolve("renamed")), "c:1")).contains(voter.offer());
+  }
+
+  private static Optional<Offer> storedIn(Path directory, String owner) {
+    return new StoredOffers(Optional.of(directory), owner, Runnable::run).of("a:1");
   }
 
   @Test
