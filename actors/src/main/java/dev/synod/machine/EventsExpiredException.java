@@ -13,7 +13,7 @@ public final class EventsExpiredException extends RuntimeException {
   public EventsExpiredException(String machine, long afterOffset, long retainedAfter) {
     super(
         ("The events of \"%s\" that follow offset %d have expired: the voters that answer keep only those after %d."
-                + " Start afresh, with queryAtOffset or a store's watch(prefix). To keep more, raise synod.event-retention and synod.event-memory.")
+                + " Start afresh, with queryAtOffset or a store's watch that names no revision. To keep more, raise synod.event-retention and synod.event-memory.")
             .formatted(machine, afterOffset, retainedAfter));
     this.afterOffset = afterOffset;
     this.retainedAfter = retainedAfter;

@@ -35,6 +35,12 @@ public interface MachineRef<C, R> {
   CompletionStage<Long> lastOffset(Duration timeout);
 
   /**
+   * Tells this machine from every other that has had its name in this cluster. Store it with an
+   * offset, since a machine that is created after a deletion uses the same offsets again.
+   */
+  CompletionStage<Long> generation(Duration timeout);
+
+  /**
    * The machine's events above an offset: in order, once each and without a gap, whatever becomes
    * of the voters. Events of another type are passed over. The stream never completes. It fails
    * with an {@link EventsExpiredException} if its next event is no longer kept, with an {@link

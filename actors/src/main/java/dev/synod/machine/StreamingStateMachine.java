@@ -1,6 +1,7 @@
 package dev.synod.machine;
 
 import java.util.Iterator;
+import java.util.Optional;
 
 /**
  * A machine whose state is snapshotted piece by piece. The state then needs no serializer and may
@@ -27,4 +28,13 @@ public interface StreamingStateMachine<S, C, R, P> extends StateMachine<S, C, R>
 
   /** Adds the next piece to a state that is being rebuilt, which it may change in place. */
   S addPiece(S state, P piece);
+
+  /**
+   * Spares the second state, where all data is in {@code transient} fields and the other fields are
+   * checksums of it. To check a snapshot, Synod then adds the pieces to this state, in which {@link
+   * #addPiece} is to sum them up and keep nothing. Each call must give a new one.
+   */
+  default Optional<S> emptyChecksums() {
+    return Optional.empty();
+  }
 }

@@ -166,9 +166,18 @@ public final class KeyValue<V> {
   /**
    * Every change of the keys with this prefix after that revision, which may be that of any element
    * of an earlier watch. It fails with {@link EventsExpiredException} if they are no longer kept.
+   * Of the changes that were made before the stream starts, only the last is marked consistent.
    */
   public Source<Change<V>, NotUsed> watch(String prefix, long afterRevision) {
     return calls.watch(prefix, watch -> watch.after(afterRevision));
+  }
+
+  /**
+   * Tells this store from every other that has had its name in this cluster. Keep it with a stored
+   * revision, since a store that is created after a deletion uses the same revisions again.
+   */
+  public CompletionStage<Long> generation(Duration timeout) {
+    return calls.generation(timeout);
   }
 
   public CompletionStage<Size> size(Duration timeout) {
@@ -177,7 +186,7 @@ public final class KeyValue<V> {
 
   /**
    * Sets the size beyond which this store refuses to grow, which at first is 512 MiB. Every voter's
-   * heap must hold the store twice.
+   * heap must hold the store.
    */
   public CompletionStage<Done> limitSize(long bytes, Duration timeout) {
     return calls.limitSize(bytes, timeout);

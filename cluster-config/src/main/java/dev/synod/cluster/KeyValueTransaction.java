@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -85,24 +86,26 @@ public final class KeyValueTransaction<V> {
   }
 
   private CompletionStage<Result> send(@Nullable RequestId id, Duration timeout) {
-    var keys = new ArrayList<String>();
+    var sent = new AtomicReference<StoreCommand.Write>();
     return calls.write(
         () -> {
           var write =
               new StoreCommand.Write(
                   conditions.stream().map(Supplier::get).toList(),
                   updates.values().stream().map(Supplier::get).toList());
-          write.conditions().forEach(condition -> keys.add(condition.key()));
-          write.updates().forEach(update -> keys.add(update.key()));
+          sent.set(write);
           return write;
         },
         id,
         timeout,
-        written -> result(keys, written));
+        written -> result(Objects.requireNonNull(sent.get()), written));
   }
 
-  private static Result result(List<String> keys, StoreReply.Written written) {
-    if (keys.size() != written.revisions().size()) {
+  private static Result result(StoreCommand.Write write, StoreReply.Written written) {
+    var keys = new ArrayList<String>();
+    write.conditions().forEach(condition -> keys.add(condition.key()));
+    write.updates().forEach(update -> keys.add(update.key()));
+    if (keys.size() != written.revisions().size() || write.hashOfKeys() != written.hashOfKeys()) {
       throw new NotAppliedException("The request id was used for another transaction");
     }
     var revisions = new LinkedHashMap<String, Long>();

@@ -129,6 +129,10 @@ final class StoreCalls<V> {
                     seen.consistent()));
   }
 
+  CompletionStage<Long> generation(Duration timeout) {
+    return store.generation(timeout);
+  }
+
   CompletionStage<KeyValue.Size> size(Duration timeout) {
     return Replies.map(
         store.query(new StoreCommand.Measure(), timeout),
@@ -156,7 +160,7 @@ final class StoreCalls<V> {
   }
 
   private static String checked(String key) {
-    refuse(Keys.problemWithKey(key));
+    refuse(Keys.problemWithKey(Objects.requireNonNull(key, "key")));
     return key;
   }
 

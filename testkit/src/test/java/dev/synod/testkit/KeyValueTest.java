@@ -13,10 +13,13 @@ import dev.synod.machine.NotAppliedException;
 import dev.synod.machine.RequestId;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
@@ -101,6 +104,58 @@ class KeyValueTest {
         .containsExactly(
             tuple("new", Optional.of("x"), false), tuple("old", Optional.empty(), true));
     assertThat(keys("", 10)).containsExactly("new");
+  }
+
+  @Test
+  void aRequestIdNeverPassesOneTransactionOffAsAnother() {
+    var id = RequestId.of("used");
+    await(store.transaction().put("a", "1").put("b", "1").commit(id, TIMEOUT));
+
+    for (KeyValueTransaction<String> other :
+        List.of(
+            store.transaction().put("a", "1"),
+            store.transaction().put("a", "1").put("c", "1"),
+            store.transaction().put("b", "1").put("a", "1"),
+            store.transaction().ifAbsent("a").put("b", "1"))) {
+      refused(other.commit(id, TIMEOUT), "used for another transaction");
+    }
+    assertThat(keys("", 10)).containsExactly("a", "b");
+  }
+
+  @Test
+  void aWatchResumedAfterAnyElementIsConsistentOnlyAtAStateThatTheStoreWasIn() {
+    var model = new TreeMap<String, String>();
+    var states = new HashSet<Map<String, String>>();
+    var random = new Random(1);
+    for (int write = 0; write < 20; write++) {
+      KeyValueTransaction<String> transaction = store.transaction();
+      for (String key : List.of("k" + random.nextInt(8), "k" + random.nextInt(8))) {
+        transaction.put(key, "v" + write);
+        model.put(key, "v" + write);
+      }
+      await(transaction.commit(TIMEOUT));
+      states.add(Map.copyOf(model));
+    }
+    List<Change<String>> present = first(model.size(), store.watch(""));
+    long last = present.get(present.size() - 1).revision();
+
+    for (int taken = 1; taken < present.size(); taken++) {
+      var copy = new TreeMap<String, String>();
+      Source<Change<String>, ?> both =
+          Source.from(present.subList(0, taken))
+              .concat(store.watch("", present.get(taken - 1).revision()))
+              .takeWhile(change -> change.revision() < last, true);
+      List<Change<String>> changes = first(100, both);
+      for (Change<String> change : changes) {
+        copy.put(change.key(), change.value().orElseThrow());
+        assertThat(!change.consistent() || states.contains(copy)).as("%s", change).isTrue();
+      }
+      assertThat(copy).isEqualTo(model);
+      assertThat(changes.get(changes.size() - 1).consistent()).isTrue();
+    }
+    assertThatThrownBy(() -> first(1, store.watch("", last + 1)))
+        .hasCauseInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining("has not come to revision");
   }
 
   @Test
@@ -241,6 +296,9 @@ class KeyValueTest {
     SinkQueueWithCancel<Change<String>> watch =
         store.watch("").runWith(Sink.queue(), cluster.system(TestCluster.CLIENT));
     await(watch.pull());
+    long generation = await(store.generation(TIMEOUT));
+    assertThat(await(cluster.synod("a").keyValue(name, String.class).generation(TIMEOUT)))
+        .isEqualTo(generation);
 
     await(cluster.client().delete("synod.kv." + name, TIMEOUT));
 
@@ -248,6 +306,8 @@ class KeyValueTest {
     assertThatThrownBy(() -> await(store.get("k", TIMEOUT)))
         .hasCauseInstanceOf(MachineDeletedException.class);
     assertThat(await(cluster.client().keyValue(name, String.class).get("k", TIMEOUT))).isEmpty();
+    assertThat(await(cluster.client().keyValue(name, String.class).generation(TIMEOUT)))
+        .isGreaterThan(generation);
   }
 
   @Test

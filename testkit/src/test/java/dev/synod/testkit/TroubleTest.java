@@ -13,6 +13,7 @@ import dev.synod.testkit.Till.Deposit;
 import dev.synod.testkit.internal.runtime.Lane;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -117,6 +118,26 @@ class TroubleTest {
 
     String refusal = story.await(call.handle((reply, failure) -> String.valueOf(failure)));
     assertThat(refusal).contains("NotAppliedException", "at its limit of " + Roster.MAX_GROUPS);
+
+    // Tenants that were refused neither pile up nor take the place that is freed for another.
+    var tenants =
+        story.await(
+            story.call(
+                "a",
+                node ->
+                    CompletableFuture.completedFuture(node.register("t-", name -> new Notes()))));
+    IntStream.range(0, 2 * Roster.MAX_GROUPS).forEach(n -> voter.run(() -> tenants.init("t-" + n)));
+    story.run(ofSeconds(1));
+    assertThat(tenants.init("t-late")).isNotSameAs(tenants.init("t-late"));
+    long waiting = story.status("a").groups().size() - Roster.MAX_GROUPS;
+    assertThat(waiting).as("those given to init, which wait for room").isLessThan(10);
+    for (int number = 0; number <= waiting; number++) {
+      String name = "notes-" + number;
+      story.await(story.call("a", node -> node.delete(name, PATIENCE)));
+    }
+    story.await(story.call("a", node -> tenants.init("t-7").ask("", PATIENCE)));
+    List<String> created = story.await(story.call("a", node -> tenants.names(PATIENCE)));
+    assertThat(created).containsExactly("t-7");
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.synod.internal.client;
 
+import dev.synod.internal.Encoded;
 import dev.synod.internal.events.FeedHost;
 import dev.synod.internal.events.MachineEvents;
 import dev.synod.internal.protocol.Answer;
@@ -89,6 +90,11 @@ public final class MachineClient<C, R> implements MachineRef<C, R> {
   @Override
   public CompletionStage<Long> lastOffset(Duration timeout) {
     return askOffset(Optional.empty(), timeout, OffsetQuery.Reply::offset);
+  }
+
+  @Override
+  public CompletionStage<Long> generation(Duration timeout) {
+    return askOffset(Optional.empty(), timeout, answered -> replicas.generation());
   }
 
   /** It fails with the same exceptions as a query, where {@code thenApply} would wrap them. */
@@ -185,7 +191,9 @@ public final class MachineClient<C, R> implements MachineRef<C, R> {
       throw new NotAppliedException(
           "The %s takes %d bytes, over the limit of %d (synod.max-command-size)"
               .formatted(
-                  request.getClass().getTypeName(), size, context.tuning().maxCommandBytes()));
+                  request instanceof Encoded ? "call" : request.getClass().getTypeName(),
+                  size,
+                  context.tuning().maxCommandBytes()));
     }
     return payload;
   }

@@ -20,6 +20,11 @@ public interface Replicas {
   /** Why no call from this node can succeed, if that is so. */
   Optional<String> refusal();
 
+  /** That of the machine, once it has answered a call. */
+  default long generation() {
+    return 0;
+  }
+
   /** Whether the refusal is that the machine has been deleted. */
   default boolean isDeleted() {
     return false;

@@ -22,7 +22,7 @@ public final class GroupIds {
     return end < 0 ? id : id.substring(0, end);
   }
 
-  static long generationOf(String id) {
+  public static long generationOf(String id) {
     int end = id.indexOf(SEPARATOR);
     return end < 0 ? 0 : Long.parseLong(id.substring(end + 1));
   }

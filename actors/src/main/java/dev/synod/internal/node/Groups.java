@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * says that the machine has been deleted. Thread-safe.
  */
 final class Groups {
+  /** A full cluster has a node keep no more, since an application may try names without end. */
+  private static final int MOST_REFERENCES = 2 * Roster.MAX_GROUPS;
+
   private final Peers peers;
   private final CallContext calls;
   private final StorageMonitor monitor;
@@ -92,6 +95,14 @@ final class Groups {
   /** The reference for the application. The machine is created if this node can, and must. */
   Reference open(String name) {
     Reference known = byName.get(name);
+    if (known == null && byName.size() >= MOST_REFERENCES) {
+      var unlisted = new Reference(name, peers, calls, monitor, this);
+      Optional<String> refusal = unlisted.refusalByLimit();
+      if (refusal.isPresent()) {
+        unlisted.client.close(refusal.get() + ", and ask for a new reference");
+        return unlisted;
+      }
+    }
     return known != null && known.phase == Phase.BOUND ? known : openAfresh(name);
   }
 
@@ -107,7 +118,7 @@ final class Groups {
 
   /** Like {@link #open}, and has this node run the machine if it is a voter. */
   synchronized Reference open(String name, StateMachine<?, ?, ?> machine) {
-    Reference reference = open(name);
+    Reference reference = openAfresh(name);
     if (reference.machine == null) {
       reference.machine = machine;
       reference.refusedInit = null;
@@ -192,6 +203,7 @@ final class Groups {
       group.hostIfVacant(machine);
     }
     if (reference.phase == Phase.MISSING) {
+      reference.generation = GroupIds.generationOf(group.id);
       reference.phase = Phase.BOUND;
       reference.client.leaderChanged();
     }

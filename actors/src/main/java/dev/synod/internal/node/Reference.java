@@ -1,5 +1,6 @@
 package dev.synod.internal.node;
 
+import dev.synod.internal.builtin.keyvalue.KeyValueMachine;
 import dev.synod.internal.client.CallContext;
 import dev.synod.internal.client.MachineClient;
 import dev.synod.internal.client.Replicas;
@@ -47,6 +48,9 @@ final class Reference implements Replicas {
 
   /** Whether to create the machine if there is none. */
   volatile boolean wanted;
+
+  /** That of the group that it is bound to. It outlasts the group. */
+  volatile long generation;
 
   enum Phase {
     /** The node keeps the group, but the application has not asked for it. */
@@ -123,6 +127,11 @@ final class Reference implements Replicas {
   }
 
   @Override
+  public long generation() {
+    return generation;
+  }
+
+  @Override
   public boolean isDeleted() {
     return phase == Phase.DELETED;
   }
@@ -136,8 +145,9 @@ final class Reference implements Replicas {
   }
 
   private String deletionNotice() {
-    return "The machine \"%s\" has been deleted. Call init again for a new one of that name."
-        .formatted(name);
+    String opener = name.startsWith(KeyValueMachine.NAME_PREFIX) ? "keyValue" : "init";
+    return "The machine \"%s\" has been deleted. Call %s again for a new one of that name."
+        .formatted(name, opener);
   }
 
   @Override
@@ -182,7 +192,7 @@ final class Reference implements Replicas {
         .status(name, client.pendingCalls(), refusalByLimit());
   }
 
-  private Optional<String> refusalByLimit() {
+  Optional<String> refusalByLimit() {
     if (group != null) {
       return Optional.empty();
     }

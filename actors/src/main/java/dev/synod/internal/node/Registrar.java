@@ -87,6 +87,10 @@ final class Registrar {
     for (Reference reference : references) {
       if (reference.phase != Phase.MISSING) {
         waiting.remove(reference);
+      } else if (reference.machine == null && groups.roster().orElseThrow().isFull()) {
+        // Its calls are refused. Unless it is asked for again, it must not take the next free
+        // place.
+        reference.wanted = false;
       } else if (creates.test(reference) && waiting.remove(reference)) {
         var register = new Register(reference.name, groups.roster().orElseThrow().deletions());
         context.pipeToSelf(

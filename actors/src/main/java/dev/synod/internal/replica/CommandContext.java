@@ -144,7 +144,7 @@ final class CommandContext<C> implements MachineContext<C> {
   }
 
   private static void checkKey(String key) {
-    byte[] stored = key.getBytes(UTF_8);
+    byte[] stored = Objects.requireNonNull(key, "key").getBytes(UTF_8);
     if (stored.length > MAX_KEY_BYTES) {
       throw new IllegalArgumentException(
           "A timer's key may take %d bytes of UTF-8, not %d"

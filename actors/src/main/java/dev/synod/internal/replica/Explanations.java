@@ -49,7 +49,7 @@ final class Explanations {
   }
 
   String inDoubt(ProcessId self) {
-    return "The machine's classes have changed and its version has not, and the old code stopped before it had checked its last commands. So nothing shows that this code replays them as callers were told. Any voter that runs the old code checks them: start one, or wait for it. If there is none, and the change leaves what apply does as it was, run: synod machines repair --source %s %s"
+    return "The machine's classes have changed and its version has not, and the old code stopped before it had checked its last commands. So nothing shows that this code replays them as callers were told. Any voter that runs the old code checks them: start one, or wait for it. If there is none, and the change leaves what apply does as it was, run this for any one voter: synod machines repair --source %s %s"
         .formatted(self, machine);
   }
 

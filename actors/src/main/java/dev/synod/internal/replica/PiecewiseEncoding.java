@@ -6,6 +6,7 @@ import dev.synod.internal.protocol.Payload;
 import dev.synod.machine.StreamingStateMachine;
 import java.util.Iterator;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.LongConsumer;
 import org.apache.pekko.util.ByteString;
 import org.apache.pekko.util.ByteStringBuilder;
@@ -24,6 +25,7 @@ final class PiecewiseEncoding<S, P> implements StateEncoding {
   private final Iterator<P> pieces;
   private final HeapReserve reserve;
   private final Dilution dilution = new Dilution();
+  private final boolean keepsPieces;
   private S rebuilt;
 
   PiecewiseEncoding(
@@ -32,7 +34,9 @@ final class PiecewiseEncoding<S, P> implements StateEncoding {
     this.machine = machine;
     this.state = state;
     this.codec = codec;
-    rebuilt = machine.emptyState();
+    Optional<S> checksums = machine.emptyChecksums();
+    keepsPieces = checksums.isEmpty();
+    rebuilt = checksums.orElseGet(machine::emptyState);
     pieces = machine.pieces(state);
   }
 
@@ -49,8 +53,10 @@ final class PiecewiseEncoding<S, P> implements StateEncoding {
       // Copied at once, since the array may be the state's own, or be used for the next piece.
       gathered.append(ByteString.fromArrayUnsafe(Frames.of(piece).toArray()));
       rebuilt = add(machine, rebuilt, codec.decode(piece));
-      reserve.check(piece.bytes().size());
-      dilution.add(piece.bytes().size());
+      if (keepsPieces) {
+        reserve.check(piece.bytes().size());
+        dilution.add(piece.bytes().size());
+      }
     }
     return gathered.isEmpty() ? null : gathered.result().compact();
   }

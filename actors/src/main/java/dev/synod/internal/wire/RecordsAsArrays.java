@@ -27,7 +27,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.pekko.util.ByteString;
@@ -140,11 +139,21 @@ final class RecordsAsArrays extends SimpleModule {
   private static final class RecordReader extends JsonDeserializer<Object>
       implements ResolvableDeserializer {
     private final RecordComponent[] components;
+
+    /** Known in advance, since it is slow to find that a value does not implement an interface. */
+    private final boolean[] isContainer;
+
     private final Constructor<?> constructor;
     private final List<JsonDeserializer<Object>> readers = new ArrayList<>();
 
     RecordReader(Class<?> type) {
       components = type.getRecordComponents();
+      isContainer = new boolean[components.length];
+      for (int index = 0; index < components.length; index++) {
+        Class<?> declared = components[index].getType();
+        isContainer[index] =
+            Collection.class.isAssignableFrom(declared) || Map.class.isAssignableFrom(declared);
+      }
       try {
         constructor =
             type.getDeclaredConstructor(
@@ -205,12 +214,20 @@ final class RecordsAsArrays extends SimpleModule {
     }
 
     private Object present(int index, @Nullable Object value) throws IOException {
-      Object contents = value instanceof Map<?, ?> map ? map.values() : value;
-      if (value == null
-          || (contents instanceof Collection<?> all && all.stream().anyMatch(Objects::isNull))) {
+      if (value == null || (isContainer[index] && holdsNull(value))) {
         throw new IOException("it lacks its " + components[index].getName());
       }
       return value;
+    }
+
+    private static boolean holdsNull(Object container) {
+      for (Object element :
+          container instanceof Collection<?> all ? all : ((Map<?, ?>) container).values()) {
+        if (element == null) {
+          return true;
+        }
+      }
+      return false;
     }
   }
 }

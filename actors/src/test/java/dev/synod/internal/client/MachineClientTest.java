@@ -109,6 +109,15 @@ class MachineClientTest extends LayerTest<Object> implements Replicas {
   }
 
   @Test
+  void aMachineThatWasStartingIsNotBlamedOnceItHasOpenedTheSession() {
+    var call = ask();
+    then().containsExactly(new Sent("b", 0, 0));
+    client.deliver(new Answer.Declined(B, CALLER, "b is catching up"));
+    client.deliver(new Answer.Opened(B, CALLER, 1));
+    assertThat(timeOut(call)).doesNotContain("catching up");
+  }
+
+  @Test
   void batchesShrinkToWhatTheirRepliesLeaveRoomFor() {
     open();
     IntStream.range(0, 50).forEach(call -> ask());

@@ -1,10 +1,8 @@
 package dev.synod.internal.builtin.keyvalue;
 
-import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
-import java.util.Queue;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +21,6 @@ final class Contents {
   private final transient NavigableMap<Long, PackedItem> byRevision = new TreeMap<>();
   private final transient NavigableSet<PackedItem> byExpiry = new TreeSet<>(SOONEST_FIRST);
 
-  /** Indexed on first use, which spares that work for the copy that only checks a snapshot. */
-  private final transient Queue<byte[]> restored = new ArrayDeque<>();
-
   private long keys;
   private long bytes;
   private long checksum;
@@ -43,54 +38,45 @@ final class Contents {
   }
 
   @Nullable PackedItem get(String key) {
-    indexRestored();
     return byKey.get(key);
   }
 
   /** The keys that begin with a prefix are neighbours, so no upper bound need be computed. */
   Iterable<PackedItem> from(String prefix, String after) {
-    indexRestored();
     return (after.compareTo(prefix) < 0 ? byKey.tailMap(prefix, true) : byKey.tailMap(after, false))
         .values();
   }
 
   NavigableMap<Long, PackedItem> byRevision() {
-    indexRestored();
     return byRevision;
   }
 
   /** The items that have a time to live, soonest first. */
   NavigableSet<PackedItem> expiring() {
-    indexRestored();
     return byExpiry;
   }
 
   /** Returns the item that it replaces. */
   @Nullable PackedItem put(PackedItem item) {
-    indexRestored();
     count(item.bytes, 0, 1);
     return unindex(index(item));
   }
 
   @Nullable PackedItem remove(String key) {
-    indexRestored();
     return unindex(byKey.remove(key));
   }
 
   /** Takes packed items, one after another. */
   void restore(byte[] run) {
     for (int at = 0; at < run.length; at += PackedItem.lengthAt(run, at)) {
-      count(run, at, 1);
+      put(PackedItem.at(run, at));
     }
-    restored.add(run);
   }
 
-  private void indexRestored() {
-    while (!restored.isEmpty()) {
-      byte[] run = restored.remove();
-      for (int at = 0; at < run.length; at += PackedItem.lengthAt(run, at)) {
-        index(PackedItem.at(run, at));
-      }
+  /** Counts the items as {@link #restore} does, and keeps none. */
+  void sumUp(byte[] run) {
+    for (int at = 0; at < run.length; at += PackedItem.lengthAt(run, at)) {
+      count(run, at, 1);
     }
   }
 

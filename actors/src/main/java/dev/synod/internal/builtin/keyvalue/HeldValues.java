@@ -71,6 +71,11 @@ final class HeldValues {
     }
   }
 
+  /** Counts it as {@link #keep} does, and does not keep it. */
+  void sumUp(Replaced replaced) {
+    count(replaced, 1);
+  }
+
   void forgetThrough(long revision) {
     while (!isEmpty() && oldestFirst.element().at() <= revision) {
       forgetOldest();

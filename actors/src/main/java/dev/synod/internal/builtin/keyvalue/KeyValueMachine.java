@@ -40,7 +40,12 @@ public final class KeyValueMachine
 
   @Override
   public StoreState emptyState() {
-    return new StoreState(heldBytes);
+    return new StoreState(heldBytes, true);
+  }
+
+  @Override
+  public Optional<StoreState> emptyChecksums() {
+    return Optional.of(new StoreState(heldBytes, false));
   }
 
   @Override
@@ -106,7 +111,7 @@ public final class KeyValueMachine
     var revisions = new ArrayList<Long>(write.conditions().size() + write.updates().size());
     write.conditions().forEach(condition -> revisions.add(store.revisionOf(condition.key())));
     write.updates().forEach(update -> revisions.add(store.revisionOf(update.key())));
-    return new StoreReply.Written(applied, changes, revisions);
+    return new StoreReply.Written(applied, changes, revisions, write.hashOfKeys());
   }
 
   /** One timer serves all keys. It is never later than the soonest of them, and may be earlier. */

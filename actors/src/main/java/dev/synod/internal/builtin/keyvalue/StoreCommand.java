@@ -18,7 +18,19 @@ public sealed interface StoreCommand extends Encoded {
   record Update(String key, Optional<StoredValue> value, long timeToLive) {}
 
   /** All of the updates if all conditions hold, and otherwise none. No key is updated twice. */
-  record Write(List<Condition> conditions, List<Update> updates) implements StoreCommand {}
+  record Write(List<Condition> conditions, List<Update> updates) implements StoreCommand {
+    /** Replies store it, so it may not change. */
+    public int hashOfKeys() {
+      int hash = conditions.size();
+      for (int index = 0; index < conditions.size(); index++) {
+        hash = hash * 0x9E3779B1 + conditions.get(index).key().hashCode();
+      }
+      for (int index = 0; index < updates.size(); index++) {
+        hash = hash * 0x9E3779B1 + updates.get(index).key().hashCode();
+      }
+      return hash;
+    }
+  }
 
   /** Keeps the store's present contents readable by {@link ReadHeld} while they change. */
   record Hold() implements StoreCommand {}

@@ -10,8 +10,10 @@ public sealed interface StoreReply extends Encoded {
    *
    * @param changes how many keys were put, or deleted and not absent already
    * @param revisions of the keys of the conditions and then of the updates, after the write
+   * @param hashOfKeys shows a reply that was kept under a request id to be another write's
    */
-  record Written(boolean applied, int changes, List<Long> revisions) implements StoreReply {}
+  record Written(boolean applied, int changes, List<Long> revisions, int hashOfKeys)
+      implements StoreReply {}
 
   record Full(long needed, long limit) implements StoreReply {}
 

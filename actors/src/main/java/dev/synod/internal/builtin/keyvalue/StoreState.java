@@ -23,7 +23,11 @@ public final class StoreState {
   final HeldValues held;
   long sizeLimit = DEFAULT_SIZE_LIMIT;
 
-  StoreState(long heldBytes) {
+  /** False in the copy that only checks a snapshot. */
+  private final transient boolean keepsItems;
+
+  StoreState(long heldBytes, boolean keepsItems) {
+    this.keepsItems = keepsItems;
     held = new HeldValues(heldBytes);
   }
 
@@ -129,9 +133,19 @@ public final class StoreState {
       sizeLimit = header.sizeLimit();
       held.restore(header);
     } else if (piece instanceof StorePiece.Items some) {
-      contents.restore(some.packed().toArrayUnsafe());
+      byte[] run = some.packed().toArrayUnsafe();
+      if (keepsItems) {
+        contents.restore(run);
+      } else {
+        contents.sumUp(run);
+      }
     } else if (piece instanceof StorePiece.Replaced old) {
-      held.keep(new Replaced(PackedItem.at(old.packed().toArrayUnsafe(), 0), old.at()));
+      var replaced = new Replaced(PackedItem.at(old.packed().toArrayUnsafe(), 0), old.at());
+      if (keepsItems) {
+        held.keep(replaced);
+      } else {
+        held.sumUp(replaced);
+      }
     }
   }
 }

@@ -38,8 +38,25 @@ public record Watch(
             .flatMapConcat(this::goOnFrom));
   }
 
+  /**
+   * The reader may have stopped amid the present values. The rest of those then come as changes,
+   * and its copy is whole only at the revision where it began. That is no later than the last.
+   */
   public Source<Seen, NotUsed> after(long revision) {
-    return marked(changesAfter(revision));
+    if (revision < 0) {
+      throw new IllegalArgumentException("A revision is 0 or more, not " + revision);
+    }
+    return marked(
+        Source.lazyCompletionStage(() -> store.lastOffset(PATIENCE))
+            .flatMapConcat(
+                last -> {
+                  if (revision > last) {
+                    throw new IllegalArgumentException(
+                        "\"%s\" has not come to revision %d. It is at %d."
+                            .formatted(machine, revision, last));
+                  }
+                  return changesAfter(revision, last);
+                }));
   }
 
   private Source<Step, NotUsed> goOnFrom(AtOffset<StoreReply> first) {
@@ -89,16 +106,20 @@ public record Watch(
   }
 
   private Source<Step, NotUsed> changesAfter(long revision) {
-    return store.events(Changed.class, revision).map(this::step);
+    return changesAfter(revision, revision);
   }
 
-  private Step step(Emitted<Changed> emitted) {
+  private Source<Step, NotUsed> changesAfter(long revision, long wholeFrom) {
+    return store.events(Changed.class, revision).map(emitted -> step(emitted, wholeFrom));
+  }
+
+  private Step step(Emitted<Changed> emitted, long wholeFrom) {
     Changed changed = emitted.event();
     return new Step(
         changed.key().startsWith(prefix)
             ? List.of(new Seen(changed.key(), changed.value(), emitted.offset(), false))
             : List.of(),
-        changed.last());
+        changed.last() && emitted.offset() >= wholeFrom);
   }
 
   /** Keeps one element back until it is known whether it is the last before a consistent point. */

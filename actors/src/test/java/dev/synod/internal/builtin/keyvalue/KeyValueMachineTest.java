@@ -231,10 +231,12 @@ class KeyValueMachineTest {
             new Item("a", new StoredValue(9, "", value.bytes()), a.revision(), a.expiresAt()),
             new Item("a", value, 9, a.expiresAt()),
             new Item("a", value, a.revision(), 9))) {
-      StoreState copy =
-          machine.addPiece(machine.addPiece(machine.emptyState(), piece(other)), piece(b));
-      assertThat(ReadBack.stateDifference(store, copy, true, aliases -> {})).isPresent();
-      assertThat(machine.comparable(copy)).isNotEqualTo(machine.comparable(store));
+      for (StoreState empty :
+          List.of(machine.emptyState(), machine.emptyChecksums().orElseThrow())) {
+        StoreState copy = machine.addPiece(machine.addPiece(empty, piece(other)), piece(b));
+        assertThat(ReadBack.stateDifference(store, copy, true, aliases -> {})).isPresent();
+        assertThat(machine.comparable(copy)).isNotEqualTo(machine.comparable(store));
+      }
     }
   }
 
@@ -303,6 +305,12 @@ class KeyValueMachineTest {
     StoreState copy = machine.emptyState();
     machine.pieces(store).forEachRemaining(piece -> machine.addPiece(copy, piece));
     assertThat(machine.comparable(copy)).isEqualTo(machine.comparable(store));
+
+    StoreState sums = machine.emptyChecksums().orElseThrow();
+    machine.pieces(store).forEachRemaining(piece -> machine.addPiece(sums, piece));
+    assertThat(ReadBack.stateDifference(store, sums, true, aliases -> {})).isEmpty();
+    assertThat(sums.contents.byRevision()).isEmpty();
+    assertThat(sums.held.oldestFirst()).isEmpty();
     return copy;
   }
 }

@@ -35,6 +35,8 @@ final class StoreHistory {
   /** What a key holds. {@code expires} is the earliest time at which it may. */
   record Held(StoredValue value, long revision, Optional<Instant> expires) {}
 
+  private static final long EVENT_OVERHEAD_BYTES = 240;
+
   private final Findings findings;
   private final List<Changed> changes = new ArrayList<>();
   private final List<SortedMap<String, Held>> states = new ArrayList<>(List.of(new TreeMap<>()));
@@ -50,6 +52,17 @@ final class StoreHistory {
 
   SortedMap<String, Held> at(long revision) {
     return states.get((int) revision);
+  }
+
+  /** More than the events so far take of a replica's memory. */
+  long eventBytes() {
+    return changes.stream()
+        .mapToLong(
+            change ->
+                EVENT_OVERHEAD_BYTES
+                    + change.key().length()
+                    + change.value().map(StoredValue::size).orElse(0))
+        .sum();
   }
 
   boolean wasPut(StoredValue value) {
@@ -79,8 +92,8 @@ final class StoreHistory {
         .toList();
   }
 
-  /** All that a watch should have told by now, if it began at this revision. */
-  List<Seen> watched(String prefix, long start, boolean fromPresent) {
+  /** All that a watch should have told by now, if it began when the store was at {@code found}. */
+  List<Seen> watched(String prefix, long start, long found, boolean fromPresent) {
     var all = new ArrayList<Seen>();
     var group = new ArrayList<Seen>();
     if (fromPresent) {
@@ -94,7 +107,7 @@ final class StoreHistory {
     for (long revision = start + 1; revision <= latest(); revision++) {
       Changed change = changes.get((int) revision - 1);
       group.add(new Seen(change.key(), change.value(), revision, false));
-      if (change.last()) {
+      if (change.last() && revision >= found) {
         moveMatching(group, prefix, all);
       }
     }
@@ -202,6 +215,11 @@ final class StoreHistory {
           findings.count("store: page read as of an earlier revision");
         }
         return machine.query(store, query);
+      }
+
+      @Override
+      public Optional<StoreState> emptyChecksums() {
+        return machine.emptyChecksums();
       }
 
       @Override

@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 /** Runs a store's watches as streams, quick and slow, and holds each to the store's history. */
 final class StoreWatches {
   private static final int MOST = 10;
+  private static final int FEW_CALLS = 128;
+  private static final long FEW_BYTES = 256 << 10;
 
   private final SimulatedCluster cluster;
   private final StoreHistory history;
@@ -45,7 +47,8 @@ final class StoreWatches {
     List<Seen> earlier = readers.isEmpty() ? List.of() : chance.pick(readers).seen;
     boolean resumes = !earlier.isEmpty() && chance.happens(0.3);
     var reader =
-        new Reader(at, watch.prefix(), resumes ? chance.pick(earlier).revision() : known, !resumes);
+        new Reader(
+            at, watch.prefix(), resumes ? chance.pick(earlier).revision() : known, known, !resumes);
     readers.add(reader);
     at.home.spawn(
         Behaviors.setup(
@@ -90,12 +93,14 @@ final class StoreWatches {
     final SimulatedNode.Running at;
     final String prefix;
     final long start;
+    final long earliest;
     final boolean fromPresent;
     final List<Seen> seen = new ArrayList<>();
     private final Duration longestPause = Duration.ofMillis(chance.happens(0.5) ? 100 : 1);
     boolean failed;
 
-    Reader(SimulatedNode.Running at, String prefix, long start, boolean fromPresent) {
+    Reader(SimulatedNode.Running at, String prefix, long start, long known, boolean fromPresent) {
+      earliest = Math.max(start, known);
       this.at = at;
       this.prefix = prefix;
       this.start = start;
@@ -104,9 +109,10 @@ final class StoreWatches {
 
     /** The right streams: one for each revision at which it may have begun. */
     List<List<Seen>> possible() {
-      return LongStream.rangeClosed(start, fromPresent ? history.latest() : start)
-          .filter(revision -> !fromPresent || history.isVisible(revision))
-          .mapToObj(revision -> history.watched(prefix, revision, fromPresent))
+      return LongStream.rangeClosed(earliest, history.latest())
+          .filter(history::isVisible)
+          .mapToObj(
+              found -> history.watched(prefix, fromPresent ? found : start, found, fromPresent))
           .toList();
     }
 
@@ -120,14 +126,34 @@ final class StoreWatches {
       return taken;
     }
 
-    /** Tight limits refuse some reads and keep few events. Nothing else may end a watch. */
+    /** Nothing may end a watch but a limit that it can have reached. */
     void ended(@Nullable Throwable failure) {
       failed = true;
-      if (failure instanceof EventsExpiredException || failure instanceof NotAppliedException) {
-        cluster.count("store: watch ended by a limit");
+      if (failure instanceof EventsExpiredException expired && mayHaveExpired(expired)) {
+        cluster.count("store: watch fell behind the retention");
+      } else if (failure instanceof NotAppliedException refusal && isOverload(refusal)) {
+        cluster.count("store: watch refused by a limit");
       } else if (at.home.isAlive()) {
         cluster.violate("A watch at %s ends with %s", at.name(), String.valueOf(failure));
       }
     }
+
+    private boolean mayHaveExpired(EventsExpiredException expired) {
+      long reached = seen.isEmpty() ? start : seen.get(seen.size() - 1).revision();
+      return expired.afterOffset() >= reached
+          && expired.retainedAfter() > expired.afterOffset()
+          && expired.retainedAfter() <= history.latest()
+          && Watchers.exceedsRetention(cluster.tuning, history.eventBytes());
+    }
+  }
+
+  /** A run makes too few calls to reach the limits that it has not tightened. */
+  private boolean isOverload(NotAppliedException refusal) {
+    String reason = String.valueOf(refusal.getMessage());
+    return (reason.contains("synod.max-pending-calls")
+            && cluster.tuning.maxPendingCalls() <= FEW_CALLS)
+        || (reason.contains("synod.max-pending-size")
+            && cluster.tuning.maxPendingBytes() <= FEW_BYTES)
+        || (reason.contains("synod.call-memory") && cluster.tuning.callMemoryBytes() <= FEW_BYTES);
   }
 }

@@ -163,7 +163,8 @@ public final class StoreWorkload implements Workload {
             .map(key -> history.revisionOf(key, end))
             .toList();
     return reply.equals(
-            new StoreReply.Written(history.allows(write, before), updates.size(), revisions))
+            new StoreReply.Written(
+                history.allows(write, before), updates.size(), revisions, write.hashOfKeys()))
         ? end
         : MISFIT;
   }

@@ -1,5 +1,6 @@
 package dev.synod.testkit.internal.workloads;
 
+import dev.synod.internal.Tuning;
 import dev.synod.internal.client.MachineClient;
 import dev.synod.internal.events.EventReader;
 import dev.synod.internal.events.Page;
@@ -75,8 +76,12 @@ final class Watchers {
         timeline.events().stream()
             .mapToLong(emit -> emit.event().weight() + EVENT_OVERHEAD_BYTES)
             .sum();
-    return bytes > cluster.tuning.eventRetentionBytes()
-        || bytes > cluster.tuning.eventMemoryBytes() / BUFFERS;
+    return exceedsRetention(cluster.tuning, bytes);
+  }
+
+  /** Whether a voter may have dropped some of a machine's events, if all take so much. */
+  static boolean exceedsRetention(Tuning tuning, long bytes) {
+    return bytes > tuning.eventRetentionBytes() || bytes > tuning.eventMemoryBytes() / BUFFERS;
   }
 
   private final class Watcher implements EventReader.Listener {
