@@ -83,7 +83,10 @@ final class MachinesCommand implements Callable<Integer> {
     byVoter.forEach((id, group) -> group.problem().ifPresent(text -> problems.put(id, text)));
     int version = byVoter.values().stream().mapToInt(GroupStatus::version).max().orElse(0);
     List<String> runsOn =
-        byVoter.keySet().stream().filter(id -> byVoter.get(id).version() > 0).toList();
+        byVoter.entrySet().stream()
+            .filter(voter -> voter.getValue().version() > 0)
+            .map(Map.Entry::getKey)
+            .toList();
     long bytes = byVoter.values().stream().mapToLong(GroupStatus::bytes).max().orElse(0);
     return new Machine(name, version, runsOn, problems, bytes);
   }

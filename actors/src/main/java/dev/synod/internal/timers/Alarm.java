@@ -18,6 +18,9 @@ public final class Alarm {
   /** A wall clock may be set while it sleeps. Waking sends and stores nothing. */
   private static final long LONGEST_SLEEP_MICROS = 60_000_000;
 
+  /** It looks again once the agreed time has come so much further, which may have been a jump. */
+  private static final long LOOK_AGAIN_MICROS = 1_000_000;
+
   /**
    * What an alarm needs of its node.
    *
@@ -31,6 +34,7 @@ public final class Alarm {
   private final BiConsumer<Duration, Runnable> sleep;
   private @Nullable Timer awaited;
   private Duration retry;
+  private long lookAgainAt = Long.MAX_VALUE;
   private boolean woken;
   private boolean leaderHadItsTurn;
 
@@ -48,7 +52,7 @@ public final class Alarm {
   public void review(@Nullable Timer next, AgreedTime time) {
     boolean isNew = next != awaited;
     awaited = next;
-    if (next == null || !(isNew || woken)) {
+    if (next == null || !(isNew || woken || time.now() >= lookAgainAt)) {
       return;
     }
     woken = false;
@@ -57,6 +61,7 @@ public final class Alarm {
       retry = tuning.retransmitAfter();
     }
     long micros = time.until(next.due(), host.clock().getAsLong());
+    lookAgainAt = micros > 0 ? time.now() + LOOK_AGAIN_MICROS : Long.MAX_VALUE;
     if (micros > 0) {
       sleepFor(Duration.of(Math.min(micros, LONGEST_SLEEP_MICROS), ChronoUnit.MICROS));
     } else if (!leaderHadItsTurn && !host.leads().getAsBoolean()) {

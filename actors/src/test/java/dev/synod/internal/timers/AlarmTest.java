@@ -55,6 +55,23 @@ class AlarmTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(longs = {2, 50, 61, 3600})
+  void aSlotThatShowsTheClocksWereSetForwardBringsItForward(long seconds) {
+    clock = NOW;
+    var alarm =
+        new Alarm(new Alarm.Host(() -> clock, () -> true), TUNING, due -> offers.add(clock), this::sleep);
+    var timer = new Timer("key", NOW + seconds * SECOND, 0, text("command"));
+    AgreedTime time = AgreedTime.NONE.after(NOW);
+    alarm.review(timer, time);
+    wakeAt = Long.MAX_VALUE;
+
+    clock = timer.due() - 1000;
+    alarm.review(timer, time.after(clock));
+
+    assertThat(wakeAt).isEqualTo(timer.due());
+  }
+
   private void sleep(Duration delay, Runnable step) {
     wakeAt = clock + micros(delay);
     wake = step;

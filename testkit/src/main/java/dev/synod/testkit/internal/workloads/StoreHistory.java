@@ -42,6 +42,9 @@ final class StoreHistory {
   private final List<SortedMap<String, Held>> states = new ArrayList<>(List.of(new TreeMap<>()));
   private final Set<StoredValue> values = new HashSet<>();
 
+  /** The values that were replaced up to this revision have been held for their time. */
+  long forgottenThrough;
+
   StoreHistory(Findings findings) {
     this.findings = findings;
   }
@@ -134,6 +137,8 @@ final class StoreHistory {
       updates = effective(write, before);
     } else if (command instanceof StoreCommand.Expire) {
       updates = expired(before, now, events);
+    } else if (command instanceof StoreCommand.Forget forget) {
+      forgottenThrough = Math.max(forgottenThrough, forget.through());
     }
     var expected = new ArrayList<Changed>();
     for (Update update : updates) {
