@@ -300,6 +300,10 @@ final class CallQueue {
         });
   }
 
+  synchronized void noteOpened() {
+    diagnosis.answered();
+  }
+
   synchronized void noteDeclined(Answer.Declined declined) {
     diagnosis.declined(declined.sender(), declined.reason());
   }

@@ -228,6 +228,7 @@ final class Caller extends AbstractBehavior<Caller.Input> {
     }
     if (answer instanceof Opened opened && session == NO_SESSION) {
       session = opened.session();
+      pending.noteOpened();
       unanswered.clear();
       return sendWhatIsDue();
     }
