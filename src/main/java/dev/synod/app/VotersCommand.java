@@ -67,7 +67,7 @@ final class VotersCommand {
   @Command(
       name = "repair",
       description =
-          "Go on with the voters that are left, where they are no intact majority. At least half must be left, and all of those up.")
+          "Go on with the voters that are left, where they are no intact majority. At least half must be left, and all of those up. If any runs on a copy, acknowledged writes may be lost.")
   static final class Repair extends OfVoters {
     @Option(
         names = "--lost",

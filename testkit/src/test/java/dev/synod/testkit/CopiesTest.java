@@ -201,6 +201,28 @@ class CopiesTest {
     assertThat(story.status("a").ready()).isTrue();
   }
 
+  @Test
+  void aClientWhoseWriteARepairGaveUpGoesOnInANewSession() {
+    var story = Story.of(3);
+    story.cluster.properties.expectASecondHistory();
+    story.cluster.addClient("client").start();
+    story.write("client", "v0");
+    story.run(ofSeconds(2));
+    story.crash("b");
+    Backup copy = story.disk("c").backUp();
+    story.write("client", "v1");
+    story.crash("a");
+    story.cluster.node("c").restore(copy);
+    story.start("b", "c");
+    story.await(story.call("b", b -> b.repairVoters(Set.of("a"), Story.PATIENCE)));
+    var first = story.ask("client", "cut short");
+    story.run(ofSeconds(5));
+    assertThat(first).isDone();
+    story.write("client", "v2");
+
+    assertThat(story.read("b")).startsWith("v0").endsWith("v2").doesNotContain("v1");
+  }
+
   private static Story restoreCWhileOnlyAKnowsV1() {
     var story = Story.of(3);
     story.crash("b");

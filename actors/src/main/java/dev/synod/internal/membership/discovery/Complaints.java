@@ -34,7 +34,7 @@ final class Complaints {
               .formatted(voter, hello.cluster(), identity.cluster()));
     } else if (hello.lineage().descendsFrom(identity.lineage())) {
       add(
-          "%s has gone on without this node, from copies of the directories or after a repair. If that is the cluster to keep, start this node on an empty directory and add it again."
+          "%s has gone on without this node, from copies of the directories or after a repair. If that is the cluster to keep, move this directory away, since it may hold acknowledged writes that the others lack, start on an empty one, and add this node again."
               .formatted(voter));
     } else {
       add(

@@ -31,7 +31,7 @@ final class Problems {
         "Node %s does not vote yet: its data directory is %s, and may lack promises that the original has made."
             .formatted(self, others.isKnownToBeOld(self) ? "an old copy" : "a copy");
     if (!unheard.isEmpty()) {
-      return "%s It waits to hear from %s. If that is lost for good, run: synod voters repair --lost %s"
+      return "%s It waits to hear from %s. Start them if you can. The last resort, which gives up any acknowledged write that only they hold, is: synod voters repair --lost %s"
           .formatted(
               cause,
               unheard,
@@ -42,7 +42,7 @@ final class Problems {
           .formatted(cause, others.unknownToRoster());
     }
     return cause
-        + " If this lasts, too many voters have old copies. To go on with what they hold, run: synod voters repair";
+        + " It waits a few seconds for the originals. If this lasts for over a minute, too many voters have old copies. To go on, and give up the acknowledged writes that they lack, run: synod voters repair";
   }
 
   static String regrouping(VoterIdentity identity) {
@@ -53,7 +53,7 @@ final class Problems {
   static Conflict fork(ProcessId self, MembershipInput.Forked found) {
     return new Conflict(
         true,
-        "The history has forked: voter %s and %s disagree on \"%s\" at or before slot %d, as after the rollback of a volume. No voter serves. Stop the voters of the side to give up, empty their directories, and run: synod voters repair --lost ID"
+        "The history has forked: voter %s and %s disagree on \"%s\" at or before slot %d, as after the rollback of a volume. No voter serves. Stop the voters of the side to give up, move their directories away, and run: synod voters repair --lost ID"
             .formatted(
                 self,
                 found.peer().nodeId().map(id -> "voter " + id).orElse("another"),
@@ -70,7 +70,7 @@ final class Problems {
                 .formatted(hello.cluster(), identity.cluster());
     return new Conflict(
         false,
-        "This node serves nothing: voter %s at %s expects it here as a voter of %s. To rejoin that one, start this node on an empty directory and replace it. To keep this one, stop that voter and run: synod voters repair"
+        "This node serves nothing: voter %s at %s expects it here as a voter of %s. To rejoin that one, move this directory away, since it may hold acknowledged writes, start on an empty one, and replace this voter. Only if the other cluster is a stray, stop it and run: synod voters repair"
             .formatted(hello.sender(), hello.address(), other));
   }
 }
