@@ -95,7 +95,10 @@ final class Applier {
         continue;
       }
       Session session = sessions.find(batch.caller());
-      if (session == null || session.number != batch.session()) {
+      // A caller that has had answers which this history lacks has outlived a repair of the voters.
+      if (session == null
+          || session.number != batch.session()
+          || batch.settled() > session.applied + 1) {
         var expired = new Answer.Expired(host.self(), batch.caller());
         listener.ifPresent(replyTo -> responder.send(replyTo, expired));
       } else if (batch.sequence() == session.applied + 1) {
