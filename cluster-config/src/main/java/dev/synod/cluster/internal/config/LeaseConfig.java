@@ -32,7 +32,9 @@ public final class LeaseConfig {
       LeaseTiming timing =
           timing(
               lease.getDuration("heartbeat-timeout"),
-              lease.getDuration("heartbeat-interval"),
+              lease.getString("heartbeat-interval").isEmpty()
+                  ? Duration.ZERO
+                  : lease.getDuration("heartbeat-interval"),
               lease.getDuration("lease-operation-timeout"));
       if (timing.interval().equals(timing.timeout().dividedBy(2))) {
         throw SynodSettings.bad(
