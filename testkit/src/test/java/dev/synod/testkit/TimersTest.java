@@ -115,7 +115,8 @@ class TimersTest {
     story.cluster.nodes().forEach(node -> node.process.setClockError(ofDays(-365)));
     story.run(ofSeconds(2));
 
-    assertThat(story.write("a", "schedule t 12000 emit fired")).isBetween(before, before.plusSeconds(2));
+    assertThat(story.write("a", "schedule t 12000 emit fired"))
+        .isBetween(before, before.plusSeconds(2));
     assertThat(story.timeUntil("it fires", () -> reader.offset > 0))
         .isBetween(ofSeconds(12), ofSeconds(13));
   }

@@ -60,7 +60,8 @@ class AlarmTest {
   void aSlotThatShowsTheClocksWereSetForwardBringsItForward(long seconds) {
     clock = NOW;
     var alarm =
-        new Alarm(new Alarm.Host(() -> clock, () -> true), TUNING, due -> offers.add(clock), this::sleep);
+        new Alarm(
+            new Alarm.Host(() -> clock, () -> true), TUNING, due -> offers.add(clock), this::sleep);
     var timer = new Timer("key", NOW + seconds * SECOND, 0, text("command"));
     AgreedTime time = AgreedTime.NONE.after(NOW);
     alarm.review(timer, time);

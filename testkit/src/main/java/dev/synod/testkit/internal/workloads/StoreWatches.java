@@ -143,7 +143,8 @@ final class StoreWatches {
       return expired.afterOffset() >= reached
           && expired.retainedAfter() > expired.afterOffset()
           && expired.retainedAfter() <= history.latest()
-          && (Watchers.exceedsRetention(cluster.tuning, history.eventBytes()) || (fromPresent && expired.retainedAfter() <= history.forgottenThrough));
+          && (Watchers.exceedsRetention(cluster.tuning, history.eventBytes())
+              || (fromPresent && expired.retainedAfter() <= history.forgottenThrough));
     }
   }
 
