@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.LongFunction;
 import javax.tools.ToolProvider;
+import org.junit.jupiter.api.BeforeEach;
 
 /**
  * The program behind {@code mutants/run}. All mutants share one JVM, so that Pekko and the compiler
@@ -92,6 +93,13 @@ final class MutantRunner {
     constructor.setAccessible(true);
     test.setAccessible(true);
     Object instance = constructor.newInstance();
+    // Outside the try, since a script that cannot begin has caught nothing.
+    for (var method : type.getDeclaredMethods()) {
+      if (method.isAnnotationPresent(BeforeEach.class)) {
+        method.setAccessible(true);
+        method.invoke(instance);
+      }
+    }
     try {
       test.invoke(instance);
       return Optional.empty();

@@ -8,6 +8,7 @@ import com.typesafe.config.ConfigFactory;
 import dev.synod.internal.builtin.singleton.SingletonSettings;
 import dev.synod.testkit.internal.cluster.SimulatedCluster;
 import dev.synod.testkit.internal.cluster.SimulatedNode;
+import dev.synod.testkit.internal.runtime.Lane;
 import dev.synod.testkit.internal.runtime.SimulatedProcess.Crash;
 import dev.synod.testkit.internal.runtime.SimulatedRuntime;
 import dev.synod.testkit.internal.runtime.Simulation;
@@ -120,6 +121,17 @@ class SingletonTest {
 
     assertThat(singleton.instances).containsExactly(holder);
     assertThat(holder.isAlive()).isTrue();
+  }
+
+  @Test
+  void oneThatIsNeverToldOfTheLossStopsActingAllTheSame() {
+    Instance first = runOn(Home.CLIENT);
+
+    first.at.home.pause(Lane.DETECTOR);
+    cluster.network.partition(List.of(first.at.name()));
+    timeToSuccessorOf(first);
+
+    assertThat(first.isAlive()).isFalse();
   }
 
   @Test
