@@ -129,7 +129,7 @@ class TroubleTest {
     IntStream.range(0, 2 * Roster.MAX_GROUPS).forEach(n -> voter.run(() -> tenants.init("t-" + n)));
     story.run(ofSeconds(1));
     assertThat(tenants.init("t-late")).isNotSameAs(tenants.init("t-late"));
-    long waiting = story.status("a").groups().size() - Roster.MAX_GROUPS;
+    int waiting = story.status("a").groups().size() - Roster.MAX_GROUPS;
     assertThat(waiting).as("those given to init, which wait for room").isLessThan(10);
     for (int number = 0; number <= waiting; number++) {
       String name = "notes-" + number;
