@@ -20,6 +20,8 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import org.apache.pekko.Done;
+import org.apache.pekko.actor.CoordinatedShutdown;
 import org.apache.pekko.actor.typed.ActorSystem;
 import org.apache.pekko.actor.typed.javadsl.Behaviors;
 import org.awaitility.core.ConditionFactory;
@@ -165,7 +167,17 @@ public final class Nodes implements AutoCloseable {
   public void stop(String... names) {
     List<ActorSystem<Void>> stopping = List.of(names).stream().map(running::remove).toList();
     stopping.forEach(ActorSystem::terminate);
-    stopping.forEach(system -> result(system.getWhenTerminated()));
+    stopping.forEach(system -> result(whenStopped(system)));
+  }
+
+  /**
+   * Artery waits without a deadline for its streams to end, and one over TLS may never do so
+   * (apache/pekko#3317). Coordinated shutdown has stopped Synod by then, and has a deadline.
+   */
+  private static CompletionStage<Done> whenStopped(ActorSystem<?> system) {
+    return system.settings().config().getString("pekko.remote.artery.transport").equals("tls-tcp")
+        ? CoordinatedShutdown.get(system).runAll(CoordinatedShutdown.unknownReason())
+        : system.getWhenTerminated();
   }
 
   @Override
