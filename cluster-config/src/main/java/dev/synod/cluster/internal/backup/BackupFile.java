@@ -62,10 +62,19 @@ public final class BackupFile {
       if (directory == null || Files.isDirectory(file) || !Files.isDirectory(directory)) {
         throw new IOException(target + " does not name a file in a directory that exists");
       }
+      if (Files.exists(file) && Files.size(file) > 0 && !beginsLikeABackup(file)) {
+        throw new IOException(target + " exists and is not a backup. Give another name");
+      }
       // A temporary file is private to its owner.
       draft = Files.createTempFile(directory, "synod-backup-", ".tmp");
       channel = FileChannel.open(draft, StandardOpenOption.READ, StandardOpenOption.WRITE);
       out = new DataOutputStream(Channels.newOutputStream(channel));
+    }
+
+    private static boolean beginsLikeABackup(Path file) throws IOException {
+      try (var in = Files.newInputStream(file)) {
+        return Arrays.equals(in.readNBytes(MAGIC.length), MAGIC);
+      }
     }
 
     void begin(String cluster, Instant began, Optional<String> survivor) throws IOException {
